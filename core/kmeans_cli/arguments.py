@@ -94,6 +94,16 @@ def parser() -> argparse.ArgumentParser:
         metavar="COLUMN=VALUE",
         help="fit on the rows with this value, or on a random half, and test on the rest",
     )
+    cluster.add_argument(
+        "--fit-table",
+        action="store_true",
+        help="for latent classes or a mixture, show the fit of every k up to --k-max",
+    )
+    cluster.add_argument(
+        "--bootstrap-test",
+        action="store_true",
+        help="add the bootstrap likelihood-ratio test to that table, also in a report",
+    )
     _add_recipe(cluster)
     _add_reading(cluster)
 

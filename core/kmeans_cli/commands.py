@@ -21,8 +21,9 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import number, plural, shortened
 from kmeans_core.insight.profiles.profile import value_text
+from kmeans_core.methods.mixture.statistics import FitStatistics
 from kmeans_core.prepare.defaults.advice import advise
-from kmeans_core.present import result_grids, sentences
+from kmeans_core.present import mixture_fits, result_grids, sentences
 from kmeans_core.present.details import details_of
 from kmeans_core.present.replication import (
     replication_grid,
@@ -34,6 +35,7 @@ from kmeans_core.recipe.choices import TRANSFORMS
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.auto.choose import AutoChoice
 from kmeans_core.run.clusterer import Clusterer, run
+from kmeans_core.run.compare.fit_table import fit_table, fits_tried, has_fit_table
 from kmeans_core.run.compare.replication import Discovery, replicate
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import place_in_locked, set_up
@@ -102,6 +104,7 @@ def cluster(options: Namespace) -> None:
     result = result.with_names(dict(options.name))
     findings, notices = Findings(result, clusterer), list(result.notices)
     check_saving(options, result)
+    fits = _fits_to_show(findings, options, progress)
     replication = None
     if options.replicate is not None:
         replication = replicate(findings, Discovery.typed(options.replicate), progress)
@@ -128,6 +131,11 @@ def cluster(options: Namespace) -> None:
     tell_notices(notices)
     if options.json:
         record = _cluster_record(findings, progress)
+        if result.fit:
+            record["fit"] = mixture_fits.fit_record(result.fit)
+            record["starts"] = {"run": result.fit.starts, "at_best": result.fit.starts_at_best}
+        if fits:
+            record["fit_table"] = [*map(mixture_fits.whole_fit_record, fits)]
         if options.details:
             details = details_of(findings, progress)
             for own, more in zip(record["clusters"], details.pop("clusters"), strict=True):
@@ -138,9 +146,22 @@ def cluster(options: Namespace) -> None:
         say_json(record, [*table.notices, *notices])
     else:
         _describe(findings, chosen, progress, brief=brief)
+        if fits:
+            say_grid(mixture_fits.fits_grid(fits))
+            say("", *mixture_fits.notes_on_fits(fits))
         if replication:
             say("", replication_headline(replication), *replication_notes(replication, result))
             say_grid(replication_grid(replication, result.names))
+
+
+def _fits_to_show(
+    findings: Findings, options: Namespace, progress: Progress
+) -> list[FitStatistics]:
+    """Return a mixture's fit for each k if that was asked for, or else those that Auto compared."""
+    if options.fit_table or options.bootstrap_test:
+        return fit_table(findings, progress, bootstrap=options.bootstrap_test)
+    is_on_auto = has_fit_table(findings.result) and findings.result.suggestion
+    return fits_tried(findings, progress) if is_on_auto else []
 
 
 def apply(options: Namespace) -> None:
@@ -217,6 +238,8 @@ def _describe(findings: Findings, chosen: AutoChoice, progress: Progress, *, bri
     say(*chosen.in_words())
     if result.suggestion:
         say(result.suggestion.reason)
+    if result.fit:
+        say(mixture_fits.fit_in_words(result.fit))
     if not brief:
         say(sentences.trust_in_words(findings, progress))
     say("")

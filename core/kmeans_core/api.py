@@ -10,9 +10,11 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.profiles.profile import Profile
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.insight.verdict.structure import Verdict
+from kmeans_core.methods.mixture.statistics import FitStatistics
 from kmeans_core.present.details import details_of
 from kmeans_core.run.alternatives.find import find_alternatives
 from kmeans_core.run.clusterer import run
+from kmeans_core.run.compare import fit_table as fits
 from kmeans_core.run.compare import replication
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -95,6 +97,13 @@ def replicate(
     """Fit the rows with `value` in `column`, or else a random half, and test on the others."""
     discovery = replication.Discovery(column, "" if column is None else str(value))
     return replication.replicate(Findings(result), discovery, progress)
+
+
+def fit_table(
+    result: Result, *, bootstrap: bool = False, progress: Progress = SILENT
+) -> list[FitStatistics]:
+    """Return a mixture's fit for each k. `bootstrap` adds the bootstrap likelihood-ratio test."""
+    return fits.fit_table(Findings(result), progress, bootstrap=bootstrap)
 
 
 def rules(result: Result) -> tuple[tuple[Rule, ...], ...]:

@@ -19,6 +19,7 @@ from kmeans_gui.dialogs.cluster_menu import ClusterMenu, ask_name
 from kmeans_gui.document.document import Document
 from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.plots.drawing import Drawing
+from kmeans_gui.plots.summary.answers import AnswersDrawing
 from kmeans_gui.plots.summary.bars import OutcomeChart, SharesChart
 from kmeans_gui.plots.summary.curves import CurvesDrawing
 from kmeans_gui.plots.summary.profile_chart import ProfileDrawing
@@ -99,6 +100,8 @@ class SummaryPage(Panel):
             ProfileDrawing(),
         )
         self._frames = [_ChartCard(c) for c in (self.outcome_chart, self.profile, self.shares)]
+        self.answers = AnswersDrawing()
+        self._answers_card = _ChartCard(self.answers)
         self.area = QScrollArea(widgetResizable=True)
         self.area.setAccessibleName("Summary")
         self.area.setProperty("role", "page")
@@ -108,7 +111,7 @@ class SummaryPage(Panel):
         body = QWidget()
         self.curves: list[_CurvesCard] = []
         self._curves = column(spacing=10)
-        parts = self._frames[0], self.cards, self._curves, charts, self.table
+        parts = self._frames[0], self.cards, self._answers_card, self._curves, charts, self.table
         body.setLayout(column(*parts, STRETCH, spacing=10))
         self.area.setWidget(body)
         self.area.viewport().installEventFilter(self)
@@ -174,6 +177,8 @@ class SummaryPage(Panel):
         self.profile.show_profile(few.profile if few else (), names)
         self._frames[0].present(outcome is not None, outcome.caveat if outcome else "")
         self._frames[1].present(len(names) > 1 and bool(few and few.needs_profile))
+        self.answers.show_answers(few.answers if few else (), names)
+        self._answers_card.present(bool(self.answers.panels))
         self._show_curves(few.curves if few else (), names)
         self._frames[2].present(len(names) > 1 and totals is not None)
         beside, under = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom

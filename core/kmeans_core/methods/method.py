@@ -57,8 +57,6 @@ class Method(ABC):
     draws_ellipses: ClassVar[bool] = False
     # Whether the fitted model holds rows of the table. If so, no model file is written.
     stores_rows: ClassVar[bool] = False
-    # Whether the model holds each cluster's covariance, which can reveal a rare category's rows.
-    stores_covariances: ClassVar[bool] = False
     # Whether the method fits a mixture by maximum likelihood, with the recipe's form of covariance.
     maximizes_likelihood: ClassVar[bool] = False
     # The form of covariance that a mixture has unless the recipe names one.

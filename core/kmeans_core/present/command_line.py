@@ -92,7 +92,8 @@ def options_to_reach(result: Result, other: Recipe) -> list[str]:
     # A second --columns would add to the first, but a weight of 0 always takes a column out.
     dropped = [f"{choice.name}=0" for choice in recipe.used if not other.choice(choice.name).used]
     options += [("--weight", [entry]) for entry in dropped]
-    if dropped or recipe.scale != "clipped":  # Auto might now choose another scaling
+    is_mixture = recipe.algorithm.maximizes_likelihood or other.algorithm.maximizes_likelihood
+    if dropped or is_mixture or recipe.scale != "clipped":  # Auto might now choose another scaling
         # Beside --columns, --scale turns the defaults off, so these are spelled out again.
         settings = ["scale", *("batteries", "rating_level", "one_answer") * bool(recipe.batteries)]
         settings += ("series", "series_by") * bool(recipe.series)

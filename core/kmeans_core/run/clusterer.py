@@ -223,8 +223,9 @@ class Clusterer:
 
     def _method_in(self, metric: Floats | None) -> Method:
         method, seed, rows = self.recipe.algorithm, self.recipe.seed, self.prepared
+        covariance = self.recipe.in_effect("covariance")
         return method_in_metric(
-            method, metric, rows.points, seed, rows.weights, rows.columns, rows.gaps
+            method, metric, rows.points, seed, rows.weights, rows.columns, rows.gaps, covariance
         )
 
     def _anchors(self, fit: Fit, metric: Floats | None, progress: Progress) -> Anchors | None:
@@ -267,7 +268,7 @@ def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints
 def _same_points(one: Recipe, other: Recipe) -> bool:
     """Return whether two recipes prepare the same points, so that those can be shared.
 
-    The method and the distance matter only where they ignore or refuse weights.
+    The method and the distance matter only where they ignore or refuse weights, or model answers.
     """
     if (
         any(choice.weight != 1 for choice in one.used)
@@ -276,7 +277,9 @@ def _same_points(one: Recipe, other: Recipe) -> bool:
         return False
     if other.row_weight and not other.algorithm.takes_row_weights:
         return False  # preparing the rows again will raise the error about row weights
-    of_the_fit = ("method", "distance", "k_max", "seed", "strata", "psu")
+    if one.algorithm.models_answers != other.algorithm.models_answers:
+        return False
+    of_the_fit = ("method", "distance", "covariance", "k_max", "seed", "strata", "psu")
     return one == replace(other, **{name: getattr(one, name) for name in of_the_fit})
 
 

@@ -14,6 +14,8 @@ from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import Profile
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.labeller import Assignment
+from kmeans_core.methods.mixture.fit import Mixture
+from kmeans_core.methods.mixture.statistics import FitStatistics
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
@@ -128,6 +130,27 @@ class Result:
     def distances(self) -> Floats:
         """Return each table row's distance to its centre, or NaN for a row left out."""
         return self.prepared.for_all_rows(np.sqrt(self.assignment.squared_distances), np.nan)
+
+    @property
+    def fit(self) -> FitStatistics | None:
+        """Return the likelihood and criteria of a mixture as it was fitted, before any edit."""
+        labeller = self.model.labeller
+        return labeller.statistics if isinstance(labeller, Mixture) else None
+
+    @cached_property
+    def memberships(self) -> Floats | None:
+        """Return each table row's probability of each cluster, if the method gives them.
+
+        The shape is (rows, k), with NaN for a row left out.
+        """
+        prepared, assignment = self.prepared, self.assignment
+        if assignment.probabilities is None:
+            return None
+        if assignment.memberships is None:  # a project does not store them
+            prepared, assignment = self.model.place(prepared)
+        every = np.full((self.table.n_rows, self.k), np.nan)
+        every[prepared.rows] = assignment.memberships
+        return every
 
     @cached_property
     def points(self) -> Floats:

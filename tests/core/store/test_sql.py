@@ -228,8 +228,8 @@ def test_mistakes_are_named(fitted):
     for name in ("", " ", "shop."):
         with pytest.raises(UserError, match="table's name"):
             scoring_sql(saved, name)
-    with pytest.raises(UserError, match="Gaussian mixture"):
-        scoring_sql(replace(saved, method="mixture"), "members")
+    with pytest.raises(UserError, match="Spectral"):
+        scoring_sql(replace(saved, method="spectral"), "members")
 
 
 def test_cells_that_the_reader_tidied_are_matched(fit, assert_as_the_app):

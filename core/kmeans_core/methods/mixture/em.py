@@ -32,8 +32,8 @@ _MOST_CELLS_KEPT = 16_000_000  # more features than this (128 MB) are made anew 
 # and processors are slow on the subnormal numbers that lower ones would lead to.
 _LOWEST_LOG = -60.0
 # A start is paused once it would need this many cycles, at its present pace, to catch up with the
-# best. Answers alone converge slowly: with 30, a tenth as many starts found the best four classes of
-# McCutcheon's survey items as with 300.
+# best. Answers alone converge slowly: with 30, a tenth as many starts found the best four classes
+# of McCutcheon's survey items as with 300.
 _CYCLES_TO_CATCH_UP, _CYCLES_FOR_ANSWERS = 30, 300
 _COLLAPSE_PENALTY = 1e12  # this much log-likelihood ranks a collapsed start below all others
 _FEWEST_ROWS_FOR_A_VARIANCE = 5

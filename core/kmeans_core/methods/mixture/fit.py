@@ -136,6 +136,11 @@ class Mixture:
             answer_probabilities=None if answers is None else answers[order],
         )
 
+    def shifted(self, shift: Floats) -> Self:
+        """Return the mixture for points from which the row `shift` is subtracted."""
+        items = tuple(item.shifted(shift) for item in self.items)
+        return replace(self, centers=self.centers - shift, items=items)
+
     def record(self) -> Record:
         answers = self.answer_probabilities
         stored = _Stored(

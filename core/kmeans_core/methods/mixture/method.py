@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -44,8 +45,7 @@ class GaussianMixture(Method):
     labeller = Mixture
     usual_covariance = "full"
     uses_distance = uses_column_weights = False
-    draws_ellipses = takes_row_weights = maximizes_likelihood = True
-    stores_covariances = True
+    draws_ellipses = has_sql = takes_row_weights = maximizes_likelihood = True
     curve_is_cost = False
 
     @one_blas_thread()
@@ -92,7 +92,7 @@ class GaussianMixture(Method):
         """Yield the statistics of each k that the rows can support, on up to `TABLE_ROWS` rows."""
         for k in range(1, self._most_classes(k_max, progress) + 1):
             progress.report(f"Trying {k} of up to {k_max} clusters", k / k_max)
-            yield self._statistics(k, progress)
+            yield replace(self._statistics(k, progress), bootstrap_p=self._bootstrap_ps.get(k))
 
     def fits_tried(self, k_max: int, progress: Progress) -> list[FitStatistics]:
         """Return the first of `fits_by_k`, up to where the BIC has stopped falling."""
@@ -103,7 +103,10 @@ class GaussianMixture(Method):
                 break
         return tried
 
-    @memoize
+    @cached_property
+    def _bootstrap_ps(self) -> dict[int, float]:
+        return {}
+
     @one_blas_thread()
     def bootstrap_p(self, k: int, progress: Progress) -> float:
         """Return the p of the bootstrap likelihood-ratio test of k classes against k - 1."""
@@ -117,7 +120,9 @@ class GaussianMixture(Method):
                 f"The bootstrap test draws at most {_MOST_PEOPLE_DRAWN:,} people. "
                 "Compare the BICs instead."
             )
-        return bootstrap_p(search, k, progress)
+        if k not in self._bootstrap_ps:
+            self._bootstrap_ps[k] = bootstrap_p(search, k, progress)
+        return self._bootstrap_ps[k]
 
     @memoize
     def _reading(self, progress: Progress) -> Reading:
@@ -211,7 +216,7 @@ class LatentClasses(GaussianMixture):
     papers = ("Goodman", "Dempster")
     usual_covariance = "varying"
     models_answers = True
-    draws_ellipses = stores_covariances = False
+    draws_ellipses = False
 
 
 def _lowest_bic(fits: list[FitStatistics]) -> FitStatistics:

@@ -21,6 +21,8 @@ class FitStatistics:
     starts: int
     starts_at_best: int  # how many of the starts ended at the best likelihood
     is_collapsed: bool = False  # whether every start left a class with too few rows to estimate
+    # The p of the bootstrap likelihood-ratio test against k - 1 classes, if it has been run.
+    bootstrap_p: float | None = None
 
     @property
     def aic(self) -> float:

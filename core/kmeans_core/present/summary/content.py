@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.contrasts.amounts import can_be_totalled, main_amount
 from kmeans_core.insight.profiles.profile import NumberProfile
+from kmeans_core.present.summary.answers import AnswerPanel, answer_panels
 from kmeans_core.present.summary.cards import Card, cards_of
 from kmeans_core.present.summary.curves import Curves, curves_of
 from kmeans_core.present.summary.evidence import Evidence, Screen
@@ -39,11 +40,13 @@ class Summary:
     amounts: tuple[str, ...]  # the names of the columns that can be totalled
     evidence: Evidence  # the profiles that these figures were made from
     curves: tuple[Curves, ...] = ()  # one chart for each series
+    answers: tuple[AnswerPanel, ...] = ()  # the profile plot of latent classes
 
     @property
     def needs_profile(self) -> bool:
-        """Return whether the profile chart has a column that the curves do not show."""
+        """Return whether the profile chart has a column that no other plot shows."""
         drawn = {name for curves in self.curves for name in curves.columns}
+        drawn |= {name for panel in self.answers for name in panel.columns}
         return any(line.column not in drawn for line in self.profile)
 
     @property
@@ -87,4 +90,5 @@ def summarise(
         tuple(found.column.name for found in profiles if can_be_totalled(found)),
         evidence,
         tuple(curves_of(evidence)),
+        answer_panels(evidence, is_private=screen is not None),
     )

@@ -72,9 +72,14 @@ class Stages:
         """Add a check on the whole table. It must be SQL that is either true or raises an error."""
         self._checks.append(check)
 
-    def select(self, stem: str, label: Node, names: Sequence[str], note: Node) -> Node:
-        """Return the query for the table's columns plus the cluster's number, name and note."""
-        added = [stem, f"{stem}_name", f"{stem}_note"]
+    def select(
+        self, stem: str, label: Node, names: Sequence[str], note: Node, more: Mapping[str, Node]
+    ) -> Node:
+        """Return the query for the table's columns plus the cluster's number, name and note.
+
+        The columns of `more` come before the note.
+        """
+        added = [stem, f"{stem}_name", *more, f"{stem}_note"]
         rows = self._rows(added)
 
         def name_of(number: Node) -> Node:
@@ -88,10 +93,11 @@ class Stages:
             return [exp.alias_(v, quoted(name)) for v, name in zip(values, added, strict=True)]
 
         if self.dialect.layout == "subquery":
-            first, *last = named(self._subquery(label), name_of(cell(stem)), self._subquery(note))
+            others = map(self._subquery, (*more.values(), note))
+            first, *last = named(self._subquery(label), name_of(cell(stem)), *others)
             labelled = _unmerged(rows.select(first, copy=False))
             return exp.select("*", *last).from_(labelled.subquery(quoted(SOURCE), copy=False))
-        columns = named(label, name_of(label), note)
+        columns = named(label, name_of(label), *more.values(), note)
         stages = self._stages_for(*columns)
         if self.dialect.layout in ("lateral", "apply"):
             return self._joined(rows, stages).select(*columns, copy=False)

@@ -18,6 +18,7 @@ from kmeans_core.base.wording import join_names, plural
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
 from kmeans_core.methods.kmeans.nearest import NearestCenter
+from kmeans_core.methods.mixture.fit import Mixture
 from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.defaults.ratings import order_of
@@ -238,6 +239,8 @@ def _model_to_share(result: Result) -> Model:
     for step in model.preparation.steps:
         _refuse_sparse_column(result, step)
         _refuse_rare_steps(result, step)
+        if step.name not in ratings:
+            _refuse_rare_answers(result, step)
         if isinstance(step, CategoryStep):
             _refuse_telling_covariances(result, step)
             if rare := rare_levels(result, step):
@@ -289,7 +292,8 @@ def _moved(model: Model, shift: Floats) -> Model:
     anchors = model.anchors and replace(model.anchors, points=model.anchors.points - shift)
     if part_map := model.part_map:
         part_map = replace(moved(part_map), divisions=tuple(map(moved, part_map.divisions)))
-    labeller = moved(model.labeller)
+    labeller = model.labeller
+    labeller = labeller.shifted(shift) if isinstance(labeller, Mixture) else moved(labeller)
     if isinstance(labeller, NearestPatch):
         labeller = replace(labeller, landmarks=labeller.landmarks - shift)
     return replace(model, labeller=labeller, anchors=anchors, part_map=part_map)
@@ -391,22 +395,38 @@ def _refuse_rare_steps(result: Result, step: ColumnStep) -> None:
         raise _naming_refusal(result, step, rare)
 
 
+def _refuse_rare_answers(result: Result, step: ColumnStep) -> None:
+    """Refuse a number that few people gave, if a latent class model lists it as an answer."""
+    labeller, column = result.model.labeller, result.table.column(step.name)
+    start = result.model.preparation.spans[step.name].start
+    items = labeller.items if isinstance(labeller, Mixture) else ()
+    if column.style.order or not any(item.values and item.start == start for item in items):
+        return
+    numbers = numbers_of(column)
+    values = np.unique(numbers[(result.labels >= 0) & ~np.isnan(numbers)])
+    codes = np.where(np.isin(numbers, values), values.searchsorted(numbers), -1)
+    if len(rare := values[is_few(_people_in(result, codes, len(values)))]):
+        raise _naming_refusal(result, step, [f"{value:g}" for value in rare])
+
+
 def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
     """Refuse a model that stores covariances if a level of this column is held by few people.
 
     The covariances of a level with the other columns reveal the means of that level's rows.
     """
-    if not result.recipe.algorithm.stores_covariances and result.model.metric is None:
+    labeller, span = result.model.labeller, result.model.preparation.spans[step.name]
+    of_each_cluster = isinstance(labeller, Mixture) and labeller.axes[span].any()
+    if not of_each_cluster and result.model.metric is None:
         return
     cells = step.slots(result.table.column(step.name))[result.prepared.rows]
-    if result.recipe.algorithm.stores_covariances:
+    if of_each_cluster:
         cells = cells * result.k + result.assignment.labels
     groups = np.full(result.table.n_rows, -1)
     groups[result.prepared.rows] = cells  # negative for a gap, which has no level
     counts = people_in_working_rows(result, groups, groups.max() + 1)
     fewest = int(counts[counts > 0].min())
     if fewest < FEWEST_PEOPLE:
-        where = " of a cluster" if result.recipe.algorithm.stores_covariances else ""
+        where = " of a cluster" if of_each_cluster else ""
         raise _column_refusal(
             result,
             step,

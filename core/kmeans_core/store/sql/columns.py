@@ -138,7 +138,7 @@ class CategoryInSql:
             if isinstance(step, MaskedCategoryStep)
             else np.zeros(step.width)
         )
-        self._points = np.vstack([in_slot, other])
+        self.points = np.vstack([in_slot, other])
 
     def obstacles(self) -> Notes:
         return []
@@ -154,16 +154,16 @@ class CategoryInSql:
 
     def squared_difference(self, center: Floats, weights: Floats | None = None) -> Node:
         """Return SQL for this column's squared difference from a centre, optionally weighted."""
-        squares = (self._points - center) ** 2
-        return self._looked_up((squares if weights is None else squares * weights).sum(axis=1))
+        squares = (self.points - center) ** 2
+        return self.looked_up((squares if weights is None else squares * weights).sum(axis=1))
 
     def weighted(self, slopes: Floats) -> Node:
-        return self._looked_up(self._points @ slopes)
+        return self.looked_up(self.points @ slopes)
 
-    def _looked_up(self, values: Floats) -> Node:
+    def looked_up(self, values: Floats) -> Node:
         """Return SQL that picks the cell's level from `values`, or 0 for a gap that is not filled.
 
-        `values` has an entry for each row of `_points`.
+        `values` has an entry for each row of `points`.
         """
         by_slot = {slot: values[slot] for slot in self._named}
         filled = (values[slot] for slot, group in self._named.items() if self.step.fill in group)

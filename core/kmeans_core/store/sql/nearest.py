@@ -7,11 +7,13 @@ from sqlglot import exp
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.sql_nodes import Node, case, double
+from kmeans_core.methods.mixture.fit import Mixture
 from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 from kmeans_core.run.sql.nodes import least, total
 from kmeans_core.run.sql.stages import Stages
+from kmeans_core.store.sql.mixture import MixtureInSql
 from kmeans_core.store.sql.rows import RowInSql
 
 
@@ -21,11 +23,40 @@ class PartsInSql:
     def __init__(self, stages: Stages, model: Model, row: RowInSql) -> None:
         self._stages, self._model, self._has_gap = stages, model, row.has_gap
         self._columns = list(zip(row.columns, model.preparation.spans.values(), strict=True))
+        labeller = model.labeller
+        self._mixture = (
+            MixtureInSql(stages, model, labeller, row) if isinstance(labeller, Mixture) else None
+        )
+
+    def probabilities(self) -> list[Node]:
+        """Return SQL for the row's probability of each cluster, or nothing if it is no mixture.
+
+        Merged parts are added up, and a split part counts for the half in which the row would fall.
+        """
+        if self._mixture is None:
+            return []
+        of_parts, part_map = self._mixture.probabilities(), self._model.part_map
+        if part_map is None:
+            return of_parts
+        terms = [[double(0)] for _ in range(self._model.k)]
+        for part, probability in enumerate(of_parts):
+            if not any(part in division.parts for division in part_map.divisions):
+                if (cluster := part_map.cluster_of_part[part]) >= 0:
+                    terms[cluster].append(probability)
+                continue
+            half = self._after_splits(self._stages.define("part", exp.Literal.number(part)))
+            for cluster, own in enumerate(terms):
+                parts = [p for p, to in enumerate(part_map.cluster_of_part) if to == cluster]
+                own.append(case([(half.isin(*parts), probability)], double(0)))
+        return [*map(total, terms)]
 
     def part(self) -> Node:
         """Define a helper column with the number of the row's part, counted from 0."""
+        return self._after_splits(self._stages.define("part", self._fitted_part()))
+
+    def _after_splits(self, part: Node) -> Node:
         model, define = self._model, self._stages.define
-        part, count = define("part", self._fitted_part()), len(model.labeller.centers)
+        count = len(model.labeller.centers)
         for division in model.part_map.divisions if model.part_map else ():
             inside = part.isin(*division.parts)
             half = self._nearest(division.centers, count, model.anchors)
@@ -36,6 +67,11 @@ class PartsInSql:
     def _fitted_part(self) -> Node:
         """Return SQL for the row's cluster as it was fitted, before any split."""
         model, labeller, number = self._model, self._model.labeller, exp.Literal.number
+        if self._mixture and isinstance(labeller, Mixture):
+            if self._has_gap is None or labeller.places_gaps:
+                return self._mixture.likeliest()
+            by_means = self._nearest(labeller.centers, 0, model.anchors)
+            return case([(self._has_gap, by_means)], self._mixture.likeliest())
         if not isinstance(labeller, NearestPatch):
             return self._nearest(labeller.centers, 0, model.anchors, model.prices)
         patches = labeller.landmarks

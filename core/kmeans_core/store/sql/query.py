@@ -48,7 +48,8 @@ def scoring_query(
         return stages.text(RowNote(reason, left_out=True).text)
 
     row = RowInSql(stages, saved)
-    part = PartsInSql(stages, model, row).part()
+    parts = PartsInSql(stages, model, row)
+    part = parts.part()
     clusters = [(number(p), number(c + 1)) for p, c in enumerate(cluster_of_part) if c >= 0]
     label = case(clusters, of=part) if model.part_map else part + 1
     notes = []
@@ -61,7 +62,11 @@ def scoring_query(
         notes.append((is_null(label), left_out(CLUSTER_LEFT_OUT)))
     notes += [(test, stages.text(words)) for test, words in row.remarks()]
 
-    query = stages.select(saved.label_column, label, model.names, case(notes))
+    probabilities = {
+        f"{saved.label_column}_probability_{cluster}": case([(exp.not_(is_null(label)), value)])
+        for cluster, value in enumerate(parts.probabilities(), 1)
+    }
+    query = stages.select(saved.label_column, label, model.names, case(notes), probabilities)
     for name, select in reversed(shaped.items()):
         query.with_(name, select, copy=False)
         query.args["with_"].set("expressions", [query.ctes[-1], *query.ctes[:-1]])

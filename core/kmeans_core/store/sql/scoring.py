@@ -31,7 +31,7 @@ def scoring_sql(
         raise UserError(f'"{dialect}" is no SQL dialect here. Choose from {", ".join(DIALECTS)}.')
     if not METHODS[saved.method].has_sql:
         raise UserError(
-            f"SQL is written for k-means models and connected groups, and this one's method is "
+            f"SQL is written for k-means, mixtures and connected groups, and this one's method is "
             f"{METHODS[saved.method].title}. Use one of those, or apply the model to a file."
         )
     parts, named = name_parts(table_name), _joined_names(saved, join)

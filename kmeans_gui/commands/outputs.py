@@ -142,7 +142,7 @@ class Outputs:
     def report(self) -> None:
         from kmeans_core.present.report.content import parts_on_offer
         from kmeans_gui.dialogs.report import ReportDialog
-        from kmeans_gui.report.formats import REPORT_FORMATS
+        from kmeans_gui.report.formats import REPORT_FORMATS, check_template
 
         document = self._document
         if document.result is None:
@@ -150,7 +150,7 @@ class Outputs:
         offered = parts_on_offer(document.result, document.view, document.state.pinned)
         titles = {form.suffix: form.title for form in REPORT_FORMATS}
         lacking = {form.suffix: form.lacks for form in REPORT_FORMATS}
-        dialog = ReportDialog(self._window, document.view, titles, lacking, offered)
+        dialog = ReportDialog(self._window, document.view, titles, lacking, offered, check_template)
         if not dialog.ask():
             return
         title, suffix = dialog.title.text(), dialog.format.key
@@ -159,15 +159,17 @@ class Outputs:
         self._save_as("Report", f"{document.stem}_report", formats, self._write_report)
 
     def _write_report(self, result: Result, path: Path) -> None:
+        from kmeans_gui.dialogs.report import last_template
         from kmeans_gui.report.formats import draft, format_of, write_draft
         from kmeans_gui.report.pictures import draw_pictures, prepare_map
 
         document, form = self._document, format_of(path)
         findings, view, pinned = document.findings, document.view, document.state.pinned
         assert findings is not None
+        template = last_template() if form.is_deck else None
 
         def prepare(job: Job) -> "tuple[Report, MapPicture | None]":
-            report = draft(path, result, findings, view, pinned, job)
+            report = draft(path, result, findings, view, pinned, job, template)
             return report, prepare_map(report)
 
         def write(prepared: "tuple[Report, MapPicture | None]") -> None:

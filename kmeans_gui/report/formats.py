@@ -5,7 +5,7 @@ Each writer is imported only when it is used, so that the window starts without 
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kmeans_core.base.atomic import atomic_write
@@ -13,7 +13,8 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import join_names
 from kmeans_core.present.report.blocks import Pictures, Report
-from kmeans_core.present.report.content import PARTS, describe
+from kmeans_core.present.report.content import ALL_PARTS, PARTS, describe
+from kmeans_core.present.report.deck.content import MAIN_PARTS, describe_deck
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -31,6 +32,12 @@ class ReportFormat:
     picture_size: tuple[int, int] | None
     lacks: tuple[str, ...] = ()  # the keys in `PARTS` of the sections that the format cannot hold
     table_lines: int | None = None  # a limit on the profile table's lines, as for slides
+    is_deck: bool = False  # whether it has main slides, an optional appendix and a template
+
+    @property
+    def usual_parts(self) -> Collection[str]:
+        """Return the keys of the sections that are written unless the user chooses."""
+        return MAIN_PARTS if self.is_deck else PARTS
 
 
 def _pdf(report: Report, pictures: Pictures) -> bytes:
@@ -59,7 +66,7 @@ def _web_page(report: Report, pictures: Pictures) -> bytes:
 
 REPORT_FORMATS = (
     ReportFormat("PDF", ".pdf", _pdf, (800, 380)),
-    ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 370), table_lines=45),
+    ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 370), table_lines=45, is_deck=True),
     ReportFormat(
         "Excel workbook",
         ".xlsx",
@@ -80,12 +87,25 @@ def format_of(path: Path) -> ReportFormat:
     raise UserError(f"{path.name} cannot be a report. Give a name that ends in {endings}.")
 
 
+def check_template(template: Path, path: Path | None = None) -> None:
+    """Raise `UserError` unless slides can be made in `template`, and written to any `path`."""
+    from kmeans_gui.report.slides.layouts import design_of
+
+    if path and not format_of(path).is_deck:
+        raise UserError(f"A template is for slides, so {path.name} must end in .pptx.")
+    design_of(template)
+    if path and path.exists() and path.samefile(template):
+        raise UserError(f"The slides would replace their template, {path.name}. Use another name.")
+
+
 def draft(
     path: Path, result: Result, findings: Findings, view: ViewState,
-    pinned: Sequence[Result], progress: Progress,
+    pinned: Sequence[Result], progress: Progress, template: Path | None = None,
 ) -> Report:  # fmt: skip
     """Return the report's content. Its title, outcome, table, axes and comparison follow `view`."""
     form = format_of(path)
+    if template:
+        check_template(template, path)
     try:
         protect_sources(result, path)
     # A report has no rows, so replacing a source file is never offered.
@@ -93,9 +113,13 @@ def draft(
         raise UserError(
             f"{path.name} is a file that the table came from. Choose another name."
         ) from None
-    wanted: Collection[str] = PARTS if view.report_sections is None else view.report_sections
+    wanted = form.usual_parts if view.report_sections is None else view.report_sections
+    if ALL_PARTS in wanted:
+        wanted = PARTS
     parts = [key for key in wanted if key not in form.lacks]
     shown = Disclosure(result, findings, view, progress, form.table_lines)
+    if form.is_deck:
+        return replace(describe_deck(shown, view.report_title, parts, pinned), template=template)
     return describe(shown, view.report_title, parts, pinned)
 
 

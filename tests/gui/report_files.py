@@ -30,6 +30,16 @@ def slides_of(path):
     return [words(ElementTree.fromstring(xml)) for xml in parts_of(path, "ppt/slides")]
 
 
+def unseen_text_of(path):
+    """The alternative texts and the speaker's notes of a deck."""
+    slides, notes = (
+        [*map(ElementTree.fromstring, parts_of(path, f"ppt/{folder}"))]
+        for folder in ("slides", "notesSlides")
+    )
+    texts = [node.get("descr", "") for slide in slides for node in slide.findall(".//{*}cNvPr")]
+    return texts + [node.text or "" for page in notes for node in page.findall(".//{*}t")]
+
+
 def books_of(path):
     """A workbook itself, or those behind the charts of a deck."""
     files = [path] if path.suffix == ".xlsx" else map(io.BytesIO, parts_of(path, "ppt/embeddings"))
@@ -47,5 +57,5 @@ def text_of(path):
         return " ".join(unescape(re.sub("<[^>]*>", " ", path.read_text("utf-8"))).split())
     if path.suffix == ".pdf":
         return " ".join(pages_of(path))
-    slides = slides_of(path) if path.suffix == ".pptx" else []
+    slides = [*slides_of(path), *unseen_text_of(path)] if path.suffix == ".pptx" else []
     return " ".join([*slides, *(str(cell.value) for cell in cells_of(path))])

@@ -30,7 +30,8 @@ class ViewState:
     # The columns of the Summary page's table; None shows the default ones.
     table_columns: tuple[str, ...] | None = None
     report_title: str = ""
-    report_sections: tuple[str, ...] | None = None  # keys of the report's parts; None is all
+    # The keys of the report's parts; None takes those that are usual for the format.
+    report_sections: tuple[str, ...] | None = None
 
     @property
     def authored(self) -> tuple[object, ...]:

@@ -1,34 +1,29 @@
-"""Builds native PowerPoint charts, each with the data sheet that Edit Data opens."""
+"""Builds native PowerPoint charts, with alternative text and the sheet that Edit Data opens."""
 
 import io
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from pptx.chart.data import CategoryChartData
 from pptx.chart.xlsx import CategoryWorkbookWriter
-from pptx.enum.chart import (
-    XL_CHART_TYPE,
-    XL_LABEL_POSITION,
-    XL_LEGEND_POSITION,
-    XL_MARKER_STYLE,
-    XL_TICK_LABEL_POSITION,
-    XL_TICK_MARK,
-)
+from pptx.enum.chart import XL_CHART_TYPE, XL_LABEL_POSITION, XL_TICK_LABEL_POSITION, XL_TICK_MARK
 from pptx.oxml import parse_xml
-from pptx.oxml.ns import nsdecls, qn
-from pptx.util import Pt
+from pptx.oxml.ns import nsdecls
+from pptx.util import Centipoints, Pt
 from xlsxwriter import Workbook
 
-from kmeans_core.base.wording import shortened
-from kmeans_gui.report.ink import PAPER, printable
-from kmeans_gui.report.slides.deck import box, rgb
+from kmeans_core.present.report.deck.slides import Lines, Measure
+from kmeans_gui.report.ink import printable
+from kmeans_gui.report.slides.deck import Deck, set_alt_text, set_fill
+from kmeans_gui.report.slides.layouts import Box
+from kmeans_gui.report.slides.text import Color
 
-ChartValues = Sequence[float]
-EFFECT_FORMAT = "+0.0;-0.0;0"
-_LONGEST_LABEL = 64
+_MOST_TICKS = 12  # the most labels along the axis of a line chart
+_THICKEST_BAR = 38
 
 
 class _PlainTextWorkbookWriter(CategoryWorkbookWriter):
@@ -48,110 +43,121 @@ class _ChartData(CategoryChartData):
         return _PlainTextWorkbookWriter(self)
 
 
+@dataclass(frozen=True)
+class BarColumn:
+    """Holds a bar chart that is drawn in a column of a table, with a bar in each row."""
+
+    measure: Measure
+    colors: Sequence[Color]  # a colour for each bar
+    span: tuple[float, float]  # the lowest and the highest value that the axis must hold
+    letters: int  # the length of the longest label; charts with one scale share it
+
+    def axis(self, width: float, size: float) -> tuple[float, float]:
+        """Return the ends of the axis, which leave room for labels of this font size."""
+        low, high = min(self.span[0], 0), max(self.span[1], 0)
+        room, has_left = min(0.3, (self.letters * 0.6 * size + 12) / width), low < 0
+        margin = (high - low or 1) * room / (1 - room * (1 + has_left))
+        return low - margin * has_left, high + margin
+
+
 def _chart(
-    slide: Any, place: ChartValues, kind: XL_CHART_TYPE, categories: Sequence[str],
-    series: Mapping[str, ChartValues], form: str,
+    deck: Deck, slide: Any, place: Box, kind: XL_CHART_TYPE, categories: Sequence[str],
+    series: Sequence[tuple[str, Sequence[float]]], about: str, size: float,
 ) -> Any:  # fmt: skip
-    # python-pptx does not escape a number format given here. It may hold a user's unit, so it is
-    # set on the axis below.
+    # python-pptx does not escape a number format given here. It may hold a user's unit, so the
+    # callers set it on the labels.
     data = _ChartData()
-    data.categories = [printable(shortened(name, _LONGEST_LABEL)) for name in categories]
-    for name, values in series.items():
-        known = [float(value) if math.isfinite(value) else None for value in values]
-        data.add_series(printable(shortened(name, _LONGEST_LABEL)), known)
-    chart = slide.shapes.add_chart(kind, *box(*place), data).chart
-    chart.has_title, chart.has_legend = False, len(series) > 1
-    chart.font.size, chart.font.color.rgb = Pt(13 if len(categories) <= 8 else 11), rgb(PAPER.text)
-    if chart.has_legend:
-        chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
-    names, values = chart.category_axis, chart.value_axis
-    names.major_tick_mark = values.major_tick_mark = XL_TICK_MARK.NONE
-    names.tick_label_position = XL_TICK_LABEL_POSITION.LOW
-    names.format.line.color.rgb = rgb(PAPER.faint)
-    values.format.line.fill.background()
-    values.major_gridlines.format.line.color.rgb = rgb(PAPER.line)
-    values.tick_labels.number_format = printable(form)
-    values.tick_labels.font.size, values.tick_labels.font.color.rgb = Pt(11), rgb(PAPER.muted)
+    data.categories = [printable(name) for name in categories]
+    for name, values in series:
+        data.add_series(printable(name), [float(v) if math.isfinite(v) else None for v in values])
+    frame = slide.shapes.add_chart(kind, *deck.emus(place), data)
+    set_alt_text(frame, about)
+    chart = frame.chart
+    chart.has_title = chart.has_legend = False
+    chart.font.size = Centipoints(deck.setter.hundredths(size))
+    set_fill(chart.font._rPr, deck.ink)
+    # Without these, PowerPoint may give the chart a white background and rounded corners.
+    plot = chart._chartSpace.chart
+    plot.addnext(_xml("spPr", "<a:noFill/><a:ln><a:noFill/></a:ln>"))
+    plot.plotArea.append(_xml("spPr", "<a:noFill/>"))
+    for axis in chart.category_axis, chart.value_axis:
+        axis.major_tick_mark = XL_TICK_MARK.NONE
+    _stroke(chart.category_axis.format, deck.rule(strong=True))
     return chart
 
 
 def bar_chart(
-    slide: Any, place: ChartValues, categories: Sequence[str], series: Mapping[str, ChartValues],
-    colors: Sequence[str], form: str, *, labelled: bool = True,
-) -> Any:  # fmt: skip
-    """Add and return a bar chart. `colors` are for the last series, and the others are grey.
-
-    Give one colour, or one for each bar.
-    """
-    chart = _chart(slide, place, XL_CHART_TYPE.BAR_CLUSTERED, categories, series, form)
-    plot = chart.plots[0]
-    chart.category_axis.reverse_order = True
-    plot.gap_width, plot.overlap, plot.vary_by_categories = 45, 0, False
-    chart.has_legend = False
-    for one, color in zip(plot.series, [*[PAPER.edge] * (len(series) - 1), colors[0]], strict=True):
-        _paint(one.format, color)
-        one.invert_if_negative = False
-        if labelled:
-            labels = one.data_labels
-            labels.show_value, labels.number_format = True, printable(form)
-            labels.position = XL_LABEL_POSITION.OUTSIDE_END
-    if len({*colors}) > 1:
-        *_, last = plot.series
-        for point, color in zip(last.points, colors, strict=True):
+    deck: Deck, slide: Any, place: Box, categories: Sequence[str], column: BarColumn, size: float
+) -> None:
+    """Add bars that fill `place` in rows of equal height, each labelled with its own value."""
+    label, cells = column.measure.label, column.measure.values
+    said = (f"{name}: {cell.text}" for name, cell in zip(categories, cells, strict=True))
+    chart = _chart(
+        deck, slide, place, XL_CHART_TYPE.BAR_CLUSTERED, categories,
+        [(label, [cell.value for cell in cells])], f"Bar chart. {label}. {'; '.join(said)}.", size,
+    )  # fmt: skip
+    _fill_frame(chart)
+    names, values, plot = chart.category_axis, chart.value_axis, chart.plots[0]
+    names.reverse_order, names.tick_label_position = True, XL_TICK_LABEL_POSITION.NONE
+    values.visible = values.has_major_gridlines = False
+    values.minimum_scale, values.maximum_scale = column.axis(place.width, size)
+    row = place.height / len(cells)
+    plot.gap_width = min(500, round(100 * (row / min(0.62 * row, _THICKEST_BAR) - 1)))
+    plot.vary_by_categories = False
+    (series,) = plot.series
+    series.invert_if_negative = False
+    _paint(series.format, column.colors[0])
+    for point, color in zip(series.points, column.colors, strict=True):
+        if color != column.colors[0]:
             _paint(point.format, color)
-        for point in last._element.findall(qn("c:dPt")):
-            point.insert(1, parse_xml(f'<c:invertIfNegative {nsdecls("c")} val="0"/>'))
-    chart.value_axis.visible = chart.value_axis.has_major_gridlines = not labelled
-    if all(not value < 0 for values in series.values() for value in values):
-        chart.value_axis.minimum_scale = 0
-    return chart
+    for point in series._element.findall("{*}dPt"):
+        point.insert(1, _xml("invertIfNegative", val="0"))
+    labels = series.data_labels
+    labels.show_value, labels.number_format = True, printable(cells[0].format)
+    labels.position = XL_LABEL_POSITION.OUTSIDE_END
 
 
-def label_bars(chart: Any, texts: Sequence[str]) -> None:
-    """Label the bars of the chart's first series with `texts`."""
-    for point, text in zip(chart.plots[0].series[0].points, texts, strict=True):
-        run = point.data_label.text_frame.paragraphs[0].add_run()
-        run.text, run.font.size, run.font.bold = printable(text), Pt(12), True
-        point.data_label.position = XL_LABEL_POSITION.OUTSIDE_END
+def line_chart(deck: Deck, slide: Any, place: Box, lines: Lines) -> None:
+    """Add a line for each segment."""
+    curves = lines.curves
+    named = [(each.name, curves.texts[each.cluster or 0]) for each in lines.segments]
+    series = [(name, [cell.value for cell in cells]) for name, cells in named]
+    ends = (f"{name}: from {cells[0].text} to {cells[-1].text}" for name, cells in named)
+    about = f"Line chart. {curves.labels[0]} to {curves.labels[-1]}. {'; '.join(ends)}."
+    chart = _chart(deck, slide, place, XL_CHART_TYPE.LINE, curves.labels, series, about, 12)
+    names, values = chart.category_axis, chart.value_axis
+    names.tick_label_position = XL_TICK_LABEL_POSITION.LOW
+    step = _xml("tickLblSkip", val=str(math.ceil(len(curves.labels) / _MOST_TICKS)))
+    names._element.find("{*}lblOffset").addnext(step)
+    values.format.line.fill.background()
+    values.tick_labels.number_format = printable(curves.texts[0][0].format)
+    _stroke(values.major_gridlines.format, deck.rule())
+    for line, segment in zip(chart.plots[0].series, lines.segments, strict=True):
+        line.smooth, line.format.line.width = False, Pt(2.25 * deck.setter.scale)
+        _stroke(line.format, deck.color(segment.cluster))
 
 
-def add_intervals(chart: Any, below: ChartValues, above: ChartValues) -> None:
-    """Add error bars to the first series, as XML, since python-pptx has no call for them."""
-
-    def numbers(tag: str, values: ChartValues) -> str:
-        points = "".join(
-            f'<c:pt idx="{place}"><c:v>{value if math.isfinite(value) else 0}</c:v></c:pt>'
-            for place, value in enumerate(values)
-        )
-        return f'<c:{tag}><c:numLit><c:ptCount val="{len(values)}"/>{points}</c:numLit></c:{tag}>'
-
-    line = f'<a:ln w="15875"><a:solidFill><a:srgbClr val="{rgb(PAPER.text)}"/></a:solidFill></a:ln>'
-    bars = parse_xml(
-        f'<c:errBars {nsdecls("c", "a")}><c:errBarType val="both"/><c:errValType val="cust"/>'
-        f'<c:noEndCap val="1"/>{numbers("plus", above)}{numbers("minus", below)}'
-        f"<c:spPr>{line}</c:spPr></c:errBars>"
-    )
-    chart.plots[0].series[0]._element.find(qn("c:cat")).addprevious(bars)
+def _fill_frame(chart: Any) -> None:
+    """Make the plot take the chart's whole frame, so that its bars line up with a table's rows."""
+    settings: Mapping[str, object] = {
+        "layoutTarget": "inner", "xMode": "edge", "yMode": "edge", "x": 0, "y": 0, "w": 1, "h": 1,
+    }  # fmt: skip
+    manual = "".join(f'<c:{tag} val="{value}"/>' for tag, value in settings.items())
+    area = chart._chartSpace.chart.plotArea
+    for old in area.findall("{*}layout"):
+        area.remove(old)
+    area.insert(0, _xml("layout", f"<c:manualLayout>{manual}</c:manualLayout>"))
 
 
-def line_chart(
-    slide: Any, place: ChartValues, categories: Sequence[str], series: Mapping[str, ChartValues],
-    colors: Sequence[str], reach: float,
-) -> None:  # fmt: skip
-    """Add a line chart whose axis spans `reach` standard deviations each way."""
-    chart = _chart(slide, place, XL_CHART_TYPE.LINE_MARKERS, categories, series, EFFECT_FORMAT)
-    chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = -reach, reach
-    if len(categories) > 6:
-        chart.category_axis.tick_labels.font.size = Pt(10)
-    # Fix the rotation at 0, so that long labels wrap and do not tilt.
-    chart.category_axis._element.get_or_add_txPr().find(qn("a:bodyPr")).set("rot", "0")
-    for one, color in zip(chart.plots[0].series, colors, strict=True):
-        one.smooth, one.format.line.width, one.format.line.color.rgb = False, Pt(2), rgb(color)
-        one.marker.style, one.marker.size = XL_MARKER_STYLE.CIRCLE, 8
-        _paint(one.marker.format, color)
-        one.marker.format.line.color.rgb = rgb(color)
+def _xml(tag: str, inner: str = "", **attributes: str) -> Any:
+    element = parse_xml(f"<c:{tag} {nsdecls('c', 'a')}>{inner}</c:{tag}>")
+    element.attrib.update(attributes)
+    return element
 
 
-def _paint(form: Any, color: str) -> None:
-    form.fill.solid()
-    form.fill.fore_color.rgb = rgb(color)
+def _paint(form: Any, color: Color) -> None:
+    set_fill(form._element.get_or_add_spPr(), color)
+
+
+def _stroke(form: Any, color: Color) -> None:
+    set_fill(form.line._get_or_add_ln(), color)

@@ -1,261 +1,231 @@
-"""Builds a widescreen PowerPoint file and the shapes on its slides. Lengths are in points."""
+"""Builds a PowerPoint file in a template, and the shapes on its slides. Lengths are in points."""
 
 import io
-import textwrap
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
-from pptx import Presentation
-from pptx.dml.color import RGBColor
-from pptx.enum.shapes import MSO_SHAPE
-from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
+from pptx.enum.dml import MSO_LINE
+from pptx.enum.shapes import MSO_CONNECTOR
+from pptx.enum.shapes import PP_PLACEHOLDER as KIND
 from pptx.oxml import parse_xml
-from pptx.oxml.ns import nsdecls, qn
-from pptx.util import Pt
+from pptx.oxml.ns import nsdecls
+from pptx.util import Emu, Pt
 
 from kmeans_core.base.wording import shortened
-from kmeans_gui.report.ink import PAPER, printable
+from kmeans_core.present.report.blocks import Report
+from kmeans_gui.report.ink import cluster_fill, printable, text_color_on
+from kmeans_gui.report.slides import layouts
+from kmeans_gui.report.slides.layouts import EMU_A_POINT, Box, box_of, holder_of, inherited
+from kmeans_gui.report.slides.text import Color, Words
 
-# The area under the title, on a slide of 960 by 540.
-BODY_LEFT, BODY_WIDTH, BODY_TOP, BODY_BOTTOM = (
-    44,
-    872,
-    112,
-    498,
-)
-_COVER, _TITLE_ONLY = 0, 5  # indexes of layouts in python-pptx's template
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
-# As multiples of the font size: a generous mean letter width for Calibri, and the line height.
-_LETTER, _LEADING = 0.5, 1.2
-_CELL_MARGIN, _LEAD_TOP = 3, 72
-
-
-@dataclass(frozen=True)
-class Words:
-    """The text and format of a paragraph or a table cell."""
-
-    text: str
-    size: float = 14
-    color: str = PAPER.text
-    bold: bool = False
-    lead: str = ""  # bold text that precedes `text`
-    align: PP_ALIGN = PP_ALIGN.LEFT
-    fill: str = ""
-    indent: float = 0
-    font: str = ""
-
-    def letters_in(self, width: float) -> int:
-        """Estimate how many letters fit in `width`. Only PowerPoint knows the true layout."""
-        letter = self.size * (0.6 if self.font else 1.1 * _LETTER if self.bold else _LETTER)
-        return max(1, int((width - self.indent) / letter))
-
-    def height(self, width: float) -> float:
-        across = self.letters_in(width)
-        lines = f"{self.lead} {self.text}".strip().split("\n")
-        return sum(len(textwrap.wrap(line, across)) or 1 for line in lines) * self.size * _LEADING
-
-
-def small(text: str, align: PP_ALIGN = PP_ALIGN.LEFT) -> Words:
-    return Words(text, 11, PAPER.muted, align=align)
-
-
-def _lead(text: str) -> Words:
-    return Words(text, 14 if len(text) <= 240 else 11, PAPER.muted)
-
-
-def under_lead(text: str) -> float:
-    """Return the y position at which content can start under a slide's lead paragraph."""
-    return _LEAD_TOP + 12 + (_lead(text).height(BODY_WIDTH) if text else 0)
-
-
-def split_to_fit(heights: Sequence[float], room: float) -> list[range]:
-    """Split items into the fewest consecutive groups that each fit in `room`, evenly filled."""
-
-    def runs(limit: float) -> list[range]:
-        starts, used = [0], 0.0
-        for place, height in enumerate(heights):
-            if used and used + height > limit:
-                starts.append(place)
-                used = 0
-            used += height
-        return [range(*ends) for ends in zip(starts, [*starts[1:], len(heights)], strict=True)]
-
-    fewest = len(runs(room))
-    tighter = (runs(share * room) for share in (0.5, 0.6, 0.7, 0.8, 0.9, 1))
-    return next(found for found in tighter if len(found) == fewest)
-
-
-def rgb(color: str) -> RGBColor:
-    return RGBColor.from_string(color[1:])
-
-
-def box(x: float, y: float, width: float, height: float) -> tuple[Pt, Pt, Pt, Pt]:
-    return Pt(x), Pt(y), Pt(width), Pt(height)
-
-
-def row_height(cells: Sequence[Words], widths: Sequence[float]) -> float:
-    heights = (cell.height(width - 12) for cell, width in zip(cells, widths, strict=False))
-    return max(heights) + 2 * _CELL_MARGIN
+CELL_SIDE, CELL_TOP = 6, 2  # a table cell's margins
+_SMALLEST_TITLE = 14
+_SHARED_TITLE_SHARE = 0.8  # the size that all titles share is at least this much of the template's
+# A theme has six accent colours. Further segments take them again, lighter and then darker.
+_ACCENT_BRIGHTNESS = (0, 0.5, -0.45, 0.75)
+_GREY = 0.35  # the opacity of the text colour that marks what is no segment
 
 
 class Deck:
-    def __init__(self, title: str) -> None:
-        self._title, self._file = printable(title), Presentation()
-        self._file.slide_width, self._file.slide_height = Pt(960), Pt(540)
-        self._file.element.sldSz.attrib.pop("type", None)
-        about, now = self._file.core_properties, datetime.now(UTC)
+    """Adds slides to a template, with text, tables and shapes in its fonts and colours."""
+
+    def __init__(self, report: Report) -> None:
+        self._report, self._design = report, layouts.design_of(report.template)
+        self.body, self.setter = self._design.body, self._design.setter
+        self.ink, self._title = self.setter.ink, printable(report.title)
+        about, now = self._design.file.core_properties, datetime.now(UTC)
         about.title, about.created, about.modified = self._title[:255], now, now
         about.author = about.last_modified_by = about.comments = ""
-        layouts = self._file.slide_layouts
-        self._cover, self._plain = layouts[_COVER], layouts[_TITLE_ONLY]
-        for layout in [*layouts]:
-            if layout not in (self._cover, self._plain):
-                layouts.remove(layout)
-        self._widen_template()
+        about.subject = about.keywords = ""
+        # Give all titles one size, unless a few long ones would make it small.
+        layout = self._design.content
+        holder = holder_of(layout, *layouts.TITLES)
+        usual = self._fitted(layout, holder, "").size
+        needed = (self._fitted(layout, holder, slide.title).size for slide in report.slides)
+        self._title_size = max(_SHARED_TITLE_SHARE * usual, min(needed, default=usual))
+        if not self._design.accents:
+            for owner in layout, layout.slide_master:
+                holder_of(owner, KIND.FOOTER).text_frame.text = shortened(self._title, 120)
 
-    def cover(self, subtitle: str, colors: Sequence[str], shares: Sequence[float]) -> None:
-        """Add the title slide, with a coloured bar that is divided by the clusters' shares."""
-        slide = self._file.slides.add_slide(self._cover)
-        size = 40 if len(self._title) < 80 else 28
-        _write(slide.shapes.title.text_frame, [Words(shortened(self._title, 200), size, bold=True)])
-        words = Words(subtitle, 18, PAPER.muted)
-        # Break a long subtitle between its parts, not inside the date.
-        if len(subtitle) > 0.8 * words.letters_in(BODY_WIDTH):
-            words = replace(words, text=subtitle.replace(" · ", "\n"))
-        _write(slide.placeholders[1].text_frame, [words])
-        x = float(BODY_LEFT)
-        for color, share in zip(colors, shares, strict=True):
-            self.shape(slide, (x, 292, max(1, BODY_WIDTH * share - 2), 8), color)
-            x += BODY_WIDTH * share
+    def rule(self, *, strong: bool = False) -> Color:
+        """Return the colour of a thin line. Not every program draws a transparent one."""
+        towards_background = 0.55 if strong else 0.85
+        return replace(self.ink, brightness=towards_background * (-1) ** self._design.is_dark)
 
-    def slide(self, title: str, lead: str = "", *, indent: float = 0) -> Any:
-        slide = self._file.slides.add_slide(self._plain)
-        title = shortened(title, 170)
-        size = 26 if len(title) <= 62 else 20 if len(title) <= 82 else 17
-        _write(slide.shapes.title.text_frame, [Words(title, size, bold=True, indent=indent)])
-        if lead:
-            self.text(slide, (BODY_LEFT, _LEAD_TOP, BODY_WIDTH, 36), [_lead(lead)])
-        self.text(
-            slide, (BODY_LEFT, 510, 700, 14), [Words(shortened(self._title, 120), 9, PAPER.muted)]
-        )
-        number = Words(str(len(self._file.slides)), 9, PAPER.muted, align=PP_ALIGN.RIGHT)
-        frame = self.text(slide, (BODY_LEFT + BODY_WIDTH - 60, 510, 60, 14), [number])
-        # Make the slide number a field, so that it updates when slides are moved.
-        field = frame.paragraphs[0].runs[0]._r
-        field.tag = qn("a:fld")
-        field.attrib.update({"id": "{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}", "type": "slidenum"})
+    def color(self, cluster: int | None) -> Color:
+        """Return a cluster's colour: an accent of the company's template, or else the window's."""
+        colors, accents = self._report.colors, self._design.accents
+        if cluster is None or cluster >= len(colors):
+            return self.ink.faded(_GREY)
+        if not accents:
+            return Color(cluster_fill(self._report, cluster))
+        turn, accent = divmod(cluster, len(accents))
+        brightness = _ACCENT_BRIGHTNESS[turn % len(_ACCENT_BRIGHTNESS)]
+        return Color(f"accent{accent + 1}", brightness=brightness)
+
+    def ink_on(self, fill: Color) -> Color:
+        """Return a colour of text that can be read on a cluster's colour."""
+        if fill.opacity < 1:
+            return self.ink
+        if fill.brightness:
+            return Color("#141414" if fill.brightness > 0 else "#ffffff")
+        is_rgb = fill.name.startswith("#")
+        rgb = fill.name if is_rgb else self._design.accents[int(fill.name[-1]) - 1]
+        return Color(text_color_on(rgb))
+
+    def cover(self, title: str, subtitle: str) -> None:
+        """Add a title slide. In the app's own design it has a bar of the segments' shares."""
+        layout = self._design.cover
+        slide = self._design.file.slides.add_slide(layout)
+        self._fill_holder(layout, slide.shapes.title, title)
+        holder, lines = holder_of(slide, KIND.SUBTITLE, KIND.BODY), subtitle.replace(" · ", "\n")
+        if holder is not None and subtitle:
+            self._fill_holder(layout, holder, lines)
+        elif subtitle and (above := box_of(slide.shapes.title)):
+            place = Box(*(length / self.setter.scale for length in above))
+            self.text(slide, place._replace(top=place.bottom + 8), [Words(lines, 16, muted=True)])
+        _remove_empty_holders(slide)
+        left = self.body.left
+        for card in () if self._design.accents else self._report.cards:
+            width = self.body.width * card.share
+            self.text(slide, Box(left, 292, max(1, width - 2), 8), [], self.color(card.cluster))
+            left += width
+
+    def slide(self, title: str, notes: str = "") -> Any:
+        """Add and return a slide with a title, the template's footer and a page number."""
+        layout = self._design.content
+        slide = self._design.file.slides.add_slide(layout)
+        self._fill_holder(layout, slide.shapes.title, title, self._title_size)
+        _remove_empty_holders(slide)
+        # python-pptx does not copy a layout's footer and page number to a new slide.
+        for holder in layout.placeholders:
+            if holder.placeholder_format.type in (KIND.FOOTER, KIND.SLIDE_NUMBER):
+                slide.shapes.clone_placeholder(holder)
+                body = slide.shapes[-1].text_frame._txBody
+                body.clear_content()
+                body.extend(map(deepcopy, holder.element.xpath("p:txBody/a:p")))
+                body.unclear_content()
+        if notes:
+            page = slide.notes_slide.notes_text_frame
+            if page is not None:
+                page.text = printable(notes)
         return slide
 
-    def text(self, slide: Any, place: Sequence[float], paragraphs: Sequence[Words]) -> Any:
-        frame = slide.shapes.add_textbox(*box(*place)).text_frame
-        _write(frame, paragraphs)
-        return frame
+    def _fill_holder(self, layout: Any, holder: Any, text: str, most: float = math.inf) -> None:
+        """Write in a placeholder in the template's style, in type of at `most` this size."""
+        model = layout.placeholders.get(idx=holder.placeholder_format.idx)
+        words, usual = self._fitted(layout, model, text), self._fitted(layout, model, "").size
+        holder.text_frame.text, size = words.text, min(words.size, most)
+        for paragraph in holder.text_frame.paragraphs if size < usual else ():
+            for run in paragraph.runs:
+                run.font.size = Pt(max(1, int(2 * size) / 2))
 
-    def shape(
-        self, slide: Any, place: Sequence[float], fill: str, paragraphs: Sequence[Words] = (),
-        *, is_round: bool = False,
-    ) -> None:  # fmt: skip
-        kind = MSO_SHAPE.OVAL if is_round else MSO_SHAPE.RECTANGLE
-        shape = slide.shapes.add_shape(kind, *box(*place))
-        shape.fill.solid()
-        shape.fill.fore_color.rgb = rgb(fill)
-        shape.line.fill.background()
-        shape._element.remove(shape._element.find(qn("p:style")))  # remove the template's shadow
-        _write(shape.text_frame, paragraphs, 0 if is_round else 12)
-        shape.text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
+    def _fitted(self, layout: Any, holder: Any, text: str) -> Words:
+        """Return the text at the size of a layout's placeholder, or smaller if it must be."""
+        size, bold, capitals = (
+            inherited(layout, holder, f"a:lvl1pPr/a:defRPr/@{name}") for name in ("sz", "b", "cap")
+        )
+        scale, letter = self.setter.scale, self._design.title_letter
+        setter = replace(self.setter, letter=letter * (1.25 if capitals == "all" else 1))
+        words = Words(printable(text), int(size or 1_800) / 100, bold in ("1", "true"))
+        if not (text and (place := box_of(holder))):
+            return words
+        width, height = place.width - 14, place.height - 7  # less PowerPoint's usual margins
+        while setter.height([words], width) > height and words.size > _SMALLEST_TITLE * scale:
+            words = replace(words, size=words.size - scale)
+        return setter.cut(words, width, max(height, 2.4 * words.size))
+
+    def emus(self, lengths: Sequence[float]) -> list[Emu]:
+        """Return lengths in the file's own unit."""
+        return [Emu(round(length * self.setter.scale * EMU_A_POINT)) for length in lengths]
+
+    def text(
+        self, slide: Any, place: Box, paragraphs: Sequence[Words], fill: Color | None = None,
+        *, margin: float = 0, anchor: Literal["t", "ctr", "b"] = "t",
+    ) -> Any:  # fmt: skip
+        """Add and return a text box, or with a `fill` and no paragraphs a plain rectangle."""
+        shape = slide.shapes.add_textbox(*self.emus(place))
+        if fill:
+            set_fill(shape.element.spPr, fill)
+        (side,) = self.emus([margin])
+        margins = " ".join(f'{edge}Ins="{side}"' for edge in "ltrb")
+        body = parse_xml(
+            f'<p:txBody {nsdecls("p", "a")}><a:bodyPr wrap="square" {margins} anchor="{anchor}">'
+            f"<a:noAutofit/></a:bodyPr><a:lstStyle/>"
+            f"{''.join(map(self.setter.paragraph, paragraphs or [Words('', 1)]))}</p:txBody>"
+        )
+        shape.element.replace(shape.element.txBody, body)
+        return shape
+
+    def dashed_line(self, slide: Any, left: float, top: float, bottom: float) -> None:
+        ends = self.emus([left, top, left, bottom])
+        line = slide.shapes.add_connector(MSO_CONNECTOR.STRAIGHT, *ends)
+        line.element.remove(line.element.find("{*}style"))  # the theme's colour and shadow
+        line.line.width, line.line.dash_style = Pt(0.75 * self.setter.scale), MSO_LINE.DASH
+        set_fill(line.line._get_or_add_ln(), self.ink.faded(0.6))
+
+    def row_height(self, cells: Sequence[Words], widths: Sequence[float]) -> float:
+        """Return the height that a table's row needs. A row with one cell spans all columns."""
+        own = widths if len(cells) > 1 else [sum(widths)]
+        return 2 * CELL_TOP + max(
+            self.setter.height([cell], width - 2 * CELL_SIDE)
+            for cell, width in zip(cells, own, strict=False)
+        )
 
     def table(
-        self, slide: Any, x: float, y: float, widths: Sequence[float],
-        rows: Sequence[Sequence[Words]], least_height: float = 0,
-    ) -> float:  # fmt: skip
-        """Add a table, and return the y position of its bottom.
+        self, slide: Any, corner: Sequence[float], widths: Sequence[float],
+        rows: Sequence[Sequence[Words]], heights: Sequence[float], about: str,
+    ) -> None:  # fmt: skip
+        """Add a table whose first row is its header. `about` is its alternative text."""
+        place = self.emus([*corner, sum(widths), sum(heights)])
+        frame = slide.shapes.add_table(1, len(widths), *place)
+        set_alt_text(frame, about)
+        table = frame.table._tbl
+        table.tblPr.find("{*}tableStyleId").text = _NO_STYLE
+        for column, width in zip(table.tblGrid.gridCol_lst, self.emus(widths), strict=True):
+            column.w = width
+        table.remove(table.tr_lst[0])
+        for number, (row, height) in enumerate(zip(rows, self.emus(heights), strict=True)):
+            rule = self.rule(strong=not number)
+            blanks = [Words("", row[0].size)] * (len(widths) - len(row))
+            spans = [""] * len(widths)
+            if len(row) == 1 and blanks:
+                spans = [f' gridSpan="{len(widths)}"', *[' hMerge="1"'] * len(blanks)]
+            cells = map(self._cell, [*row, *blanks], spans, [rule] * len(widths))
+            table.append(parse_xml(f'<a:tr {nsdecls("a")} h="{height}">{"".join(cells)}</a:tr>'))
 
-        The first row is the header. A row with one cell spans all columns.
-        """
-        heights = [row_height(row, widths if len(row) > 1 else [sum(widths)]) for row in rows]
-        heights[1:] = [max(height, least_height) for height in heights[1:]]
-        frame = slide.shapes.add_table(
-            len(rows), len(widths), *box(x, y, sum(widths), sum(heights))
+    def _cell(self, words: Words, span: str, rule: Color) -> str:
+        side, top = self.emus([CELL_SIDE, CELL_TOP])
+        no_lines = "".join(f'<a:ln{edge} w="0"><a:noFill/></a:ln{edge}>' for edge in "LR")
+        return (
+            f"<a:tc{span}><a:txBody><a:bodyPr/><a:lstStyle/>{self.setter.paragraph(words)}"
+            f'</a:txBody><a:tcPr marL="{side}" marR="{side}" marT="{top}" marB="{top}" '
+            f'anchor="ctr">{no_lines}<a:lnB w="6350">{rule.fill}</a:lnB>'
+            f"{words.fill.fill if words.fill else '<a:noFill/>'}</a:tcPr></a:tc>"
         )
-        table = frame.table
-        table._tbl.tblPr.find(qn("a:tableStyleId")).text = _NO_STYLE
-        for column, width in zip(table.columns, widths, strict=True):
-            column.width = Pt(width)
-        for place, (line, row) in enumerate(zip(table.rows, rows, strict=True)):
-            line.height, cells = Pt(heights[place]), [*line.cells]
-            if len(row) == 1:
-                cells[0].merge(cells[-1])
-            blanks = [Words("", row[0].size)] * (len(cells) - len(row))
-            for cell, words in zip(cells, [*row, *blanks], strict=True):
-                _fill_cell(cell, words, PAPER.line if place else PAPER.faint)
-        return y + sum(heights)
 
     def encoded(self) -> bytes:
-        self._file.save(file := io.BytesIO())
+        self._design.file.save(file := io.BytesIO())
         return file.getvalue()
 
-    def _widen_template(self) -> None:
-        """Stretch the 4:3 template to 16:9, and style its title for slides that users add."""
-        master = self._file.slide_master
-        for holder in master.placeholders:
-            left, top, width, height = holder.left, holder.top, holder.width, holder.height
-            holder.left, holder.top = left * 4 // 3, top
-            holder.width, holder.height = width * 4 // 3, height
-        places = {
-            master.placeholders[0]._element: (BODY_LEFT, 26, BODY_WIDTH, 44),
-            self._cover.placeholders[0]._element: (BODY_LEFT, 130, BODY_WIDTH, 146),
-            self._cover.placeholders[1]._element: (BODY_LEFT, 316, BODY_WIDTH, 100),
-        }
-        for shape, place in places.items():
-            shape.x, shape.y, shape.cx, shape.cy = box(*place)
-        self._cover.placeholders[0].text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-        (style,) = master._element.xpath("p:txStyles/p:titleStyle/a:lvl1pPr")
-        style.set("algn", "l")
-        style.find(qn("a:defRPr")).attrib.update({"sz": "2600", "b": "1"})
+
+def set_fill(properties: Any, color: Color) -> None:
+    """Give the XML element of a shape's, a line's or a font's properties a solid fill."""
+    solid = properties.get_or_change_to_solidFill()
+    solid[:] = parse_xml(f"<a:p {nsdecls('a')}>{color.fill}</a:p>")[0]
 
 
-def _write(frame: Any, paragraphs: Sequence[Words], margin: float = 0) -> None:
-    frame.word_wrap = True
-    frame.margin_left = frame.margin_right = Pt(margin)
-    frame.margin_top = frame.margin_bottom = 0
-    for place, words in enumerate(paragraphs):
-        paragraph = frame.add_paragraph() if place else frame.paragraphs[0]
-        paragraph.space_before = Pt(0.6 * words.size if place and not paragraphs[0].bold else 0)
-        _set(paragraph, words)
+def set_alt_text(shape: Any, about: str) -> None:
+    """Set what a screen reader says for a chart, table, picture or group."""
+    shape.element.xpath("*/p:cNvPr")[0].set("descr", printable(about))
 
 
-def _set(paragraph: Any, words: Words) -> None:
-    paragraph.alignment = words.align
-    if words.indent:
-        paragraph._p.get_or_add_pPr().set("marL", str(Pt(words.indent)))
-    if not words.text:  # give an empty cell a font size, or it takes the height of 18-point text
-        size = round(100 * words.size)
-        paragraph._p.append(parse_xml(f'<a:endParaRPr {nsdecls("a")} sz="{size}"/>'))
-        return
-    lines = printable(words.text).split("\n")
-    runs = [(f"{words.lead} ", True)] * bool(words.lead) + [(line, words.bold) for line in lines]
-    for place, (text, bold) in enumerate(runs):
-        if place > bool(words.lead):
-            paragraph.add_line_break()
-        run = paragraph.add_run()
-        run.text, font = text, run.font
-        font.size, font.bold, font.name = Pt(words.size), bold, words.font or None
-        font.color.rgb = rgb(words.color)
-
-
-def _fill_cell(cell: Any, words: Words, rule: str) -> None:
-    cell.margin_top = cell.margin_bottom = Pt(_CELL_MARGIN)
-    cell.margin_left = cell.margin_right = Pt(5)
-    cell.vertical_anchor = MSO_ANCHOR.MIDDLE
-    _set(cell.text_frame.paragraphs[0], words)
-    if words.fill:
-        cell.fill.solid()
-        cell.fill.fore_color.rgb = rgb(words.fill)
-    # Add the bottom border as XML, since python-pptx has no call for it. The schema puts it before
-    # the fill.
-    color = f'<a:solidFill><a:srgbClr val="{rgb(rule)}"/></a:solidFill>'
-    cell._tc.get_or_add_tcPr().insert(
-        0, parse_xml(f'<a:lnB {nsdecls("a")} w="6350">{color}</a:lnB>')
-    )
+def _remove_empty_holders(slide: Any) -> None:
+    for holder in [*slide.placeholders]:
+        if not (holder.has_text_frame and holder.text_frame.text):
+            holder.element.getparent().remove(holder.element)

@@ -227,7 +227,8 @@ def test_no_mix_of_steps_shows_a_rare_value(application, lines, tmp_path, seed):
         columns = ["Spend", "Lines", "Home"]
     used = [str(name) for name in columns[: random.integers(2, 4)]]
     result = cluster(lines, 2 + seed % 3, steps=steps, columns=used, log=[], distance="plain")
-    write_report(result, path := tmp_path / f"r{('.pdf', '.pptx', '.xlsx')[seed // 2 % 3]}")
+    path = tmp_path / f"r{('.pdf', '.pptx', '.xlsx')[seed // 2 % 3]}"
+    write_report(result, path, sections=["all"])
     printed = text_of(path)
     assert "Amount" in printed
     for text in [*handed_over(result, tmp_path), printed]:

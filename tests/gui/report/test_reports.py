@@ -41,13 +41,16 @@ def findings(application, customers):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_each_format_tells_the_same_story(findings, customers, tmp_path, suffix):
-    write_report(findings, path := tmp_path / f"r{suffix}", title="Our segments", outcome="CHURNED")
+    path = tmp_path / f"r{suffix}"
+    write_report(findings, path, title="Our segments", outcome="CHURNED", sections=["all"])
     groups = customers.assign(left=customers.churned == "Yes").groupby(findings.result.labels)
     shares, rates = groups.spend.sum() / customers.spend.sum(), groups.left.mean()
     story = [
         "Our segments",
         f"10% of customers make {shares[3]:.0%} of spend",
-        f"highest in cluster {rates.idxmax() + 1}, at {rates.max():.1%}",
+        f"highest in “{findings.result.names[rates.idxmax()]}”: {rates.max():.1%}"
+        if suffix == ".pptx"
+        else f"highest in cluster {rates.idxmax() + 1}, at {rates.max():.1%}",
         *findings.result.names,
     ]
     words = text_of(path)
@@ -90,19 +93,6 @@ def test_the_workbook_holds_real_numbers_and_charts(findings, customers, tmp_pat
     assert len(book["Overview"]._charts) == len(book["Profile chart"]._charts) == 1
 
 
-def test_the_deck_has_a_slide_for_each_cluster_and_charts_with_their_data(
-    findings, customers, tmp_path
-):
-    write_report(findings, path := tmp_path / "r.pptx", sections=["overview", "clusters"])
-    own = slides_of(path)[3:]
-    assert len(own) == 4 and all(map(str.startswith, own, findings.result.names))
-    overview, *others = books_of(path)
-    _, *rows = overview.active.values
-    totals = customers.spend.groupby(findings.result.labels).sum()
-    assert [row[2] for row in rows] == pytest.approx((totals / totals.sum()).tolist())
-    assert len(others) == 4
-
-
 def test_twelve_clusters_fit_on_the_first_page(application, customers, tmp_path):
     result = cluster(customers, 12, columns=["spend", "visits"])
     result = result.renamed({i: f"The segment with the letter {chr(65 + i)}" for i in range(12)})
@@ -124,7 +114,7 @@ def test_a_large_tree_is_divided_over_slides(application, tmp_path):
 def test_one_cluster_makes_a_report(application, customers, tmp_path, suffix):
     result = cluster(customers[:30], 1, columns=["spend"], k_max=2)
     write_report(result, path := tmp_path / f"r{suffix}", outcome="churned", table_style="median")
-    assert "are in one cluster" in text_of(path)
+    assert f"are in one {'segment' if suffix == '.pptx' else 'cluster'}" in text_of(path)
 
 
 def test_a_refreshed_result_says_who_moved_and_that_nothing_was_fitted(
@@ -179,7 +169,7 @@ def test_a_report_from_the_command_line(application, cli, customers, tmp_path):
     assert cli(*words, "--sections", "overveiw").status == 2
     assert "outcome" in cli(*words, "--outcome", "customer_id").err
     assert cli(*words, "--sections", "overview").status == 0
-    assert [slide[:2] for slide in slides_of(tmp_path / "r.pptx")][::2] == ["Q3", "Th"]
+    assert len(slides := slides_of(tmp_path / "r.pptx")) == 4 and slides[0].startswith("Q3")
 
 
 def test_the_dialog_takes_a_title_a_format_and_sections(penguins, opened, tmp_path):

@@ -7,6 +7,7 @@ a function in `content`.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from kmeans_core.base.wording import level_label, shortened
 from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present.grid import Grid, NumberCell
 from kmeans_core.present.map_axes import Axis
+from kmeans_core.present.report.deck.slides import Slide
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.curves import Curves
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
@@ -232,6 +234,8 @@ class Report:
     cards: Sequence[Card]
     colors: Sequence[int]  # each cluster's index in the palette
     sections: Sequence[Section]
+    slides: Sequence[Slide] = ()  # a deck's main slides; its sections are then the appendix
+    template: Path | None = None  # the PowerPoint file whose design a deck takes
 
     @property
     def pictures(self) -> list[Picture]:

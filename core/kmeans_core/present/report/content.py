@@ -23,6 +23,7 @@ from kmeans_core.present.report.blocks import (
     Text,
 )
 from kmeans_core.present.report.disclosure import Disclosure
+from kmeans_core.present.report.earlier import earlier_names
 from kmeans_core.present.report.methods import methods_blocks
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.cards import Card
@@ -34,6 +35,8 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE
 from kmeans_core.store.view_state import ViewState
 
+ALL_PARTS = "all"  # stands for every key of `PARTS`
+NOTHING_TO_SHOW = "The chosen sections have nothing to show for this result. Choose others."
 _MOST_LEAVES = 12  # in one picture of the tree; more would need type under 10 points on a slide
 _WITHHELD = (
     f"Clusters and values with under {FEWEST_PEOPLE} people are not described, nor counted in the "
@@ -232,20 +235,16 @@ def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section
 def _changes(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if shown.result.earlier is None:
         return
-    changes = shown.changes()
+    changes = shown.changes
     tables: list[Block] = [
         TableBlock(change_grids.shares_grid(changes), ["Each cluster's share of the rows."])
     ]
     if changes.moves:
+        names = earlier_names(changes, shown.result.names)
         moves = change_grids.moves_table(changes, changes.moves).grid
-        # Hide the earlier clusters' names, which have had no privacy check.
-        rows = [row if row.cluster is None else replace(row, label="before") for row in moves.rows]
-        tables.append(
-            TableBlock(
-                replace(moves, rows=rows),
-                ["Rows by their earlier cluster (down) and their present one (across)."],
-            )
-        )
+        rows = [r if r.cluster is None else replace(r, label=names[r.cluster]) for r in moves.rows]
+        about = "Rows by their earlier cluster (down) and their present one (across)."
+        tables.append(TableBlock(replace(moves, rows=[replace(r, tip="") for r in rows]), [about]))
     if changes.drifts:
         tables.append(
             TableBlock(
@@ -298,6 +297,21 @@ def parts_on_offer(result: Result, view: ViewState, pinned: Sequence[Result]) ->
     return [key for key in PARTS if not idle.get(key)]
 
 
+def sections_of(
+    shown: Disclosure, parts: Collection[str], pinned: Sequence[Result]
+) -> list[Section]:
+    """Return the sections of the chosen `parts`. Raise `UserError` for an unknown part."""
+    if unknown := [key for key in parts if key not in PARTS]:
+        known = join_names([*PARTS, ALL_PARTS], len(PARTS) + 1, "or")
+        raise UserError(f'A report has no section "{unknown[0]}". Choose from {known}.')
+    chosen = (part for key, part in PARTS.items() if key in parts)
+    return [
+        replace(section, part=part.label)
+        for part in chosen
+        for section in part.sections(shown, pinned)
+    ]
+
+
 def describe(
     shown: Disclosure,
     title: str = "",
@@ -305,17 +319,8 @@ def describe(
     pinned: Sequence[Result] = (),
 ) -> Report:
     """Build a report of the chosen `parts`. Raise `UserError` if they have nothing to show."""
-    if unknown := [key for key in parts if key not in PARTS]:
-        known = join_names([*PARTS], len(PARTS), "or")
-        raise UserError(f'A report has no section "{unknown[0]}". Choose from {known}.')
-    chosen = (part for key, part in PARTS.items() if key in parts)
-    sections = [
-        replace(section, part=part.label)
-        for part in chosen
-        for section in part.sections(shown, pinned)
-    ]
-    if not sections:
-        raise UserError("The chosen sections have nothing to show for this result. Choose others.")
+    if not (sections := sections_of(shown, parts, pinned)):
+        raise UserError(NOTHING_TO_SHOW)
     result, summary, today = shown.result, shown.summary, date.today()
     title = " ".join(title.split())
     is_whole = result.rows_used == result.table.n_rows and not result.table.source_rows

@@ -12,6 +12,7 @@ from kmeans_core.present.command_line import command_for
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary, summarise
+from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.recipe.hand_moves import HandMove
 from kmeans_core.run.compare.two_runs import Comparison, compare
 from kmeans_core.run.findings import Findings
@@ -73,6 +74,11 @@ class Disclosure:
         return replace(summary, cards=tuple(map(self._private_card, summary.cards)))
 
     @cached_property
+    def evidence(self) -> Evidence:
+        """Return the profiles that may be shown, with their labels."""
+        return Evidence.of(self.findings, self._screen, self.progress)
+
+    @cached_property
     def explanation(self) -> Explanation:
         return privacy.private_explanation(self.findings.explanation(self.progress), self.result)
 
@@ -110,6 +116,7 @@ class Disclosure:
             drivers=(ours, theirs),
         )
 
+    @cached_property
     def changes(self) -> Changes:
         """Return the changes since the earlier file, without columns that have hidden figures.
 

@@ -20,9 +20,10 @@ from kmeans_cli.terminal import (
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import number, plural, shortened
-from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.methods.mixture.statistics import FitStatistics
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.prepare.defaults.advice import advise
+from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.present import mixture_fits, result_grids, sentences
 from kmeans_core.present.details import details_of
 from kmeans_core.present.replication import (
@@ -67,14 +68,14 @@ def inspect(options: Namespace) -> None:
         ]
         say_json({"rows": table.n_rows, "columns": columns}, list(table.notices))
         return
-    advice = advise(table, progress)
+    advice, formats = advise(table, progress), guess_formats(table)
     lines = [["Column", "Kind", "Missing", "Mean", "By default"]]
     for column in table.columns:
         entry = advice[column.name]
         default = "Used" if entry.use else f"Not used. {entry.use_reason}"
         if entry.use and entry.transform != "none":
             default += f", with a {TRANSFORMS[entry.transform].lower()}"
-        mean = value_text(column, _mean(column))
+        mean = column.with_format(formats.get(column.name, "")).format.text(_mean(column))
         lines.append(
             [shortened(column.name, 44), column.kind, f"{column.missing:,}", mean, default]
         )
@@ -259,12 +260,16 @@ def _cluster_record(findings: Findings, progress: Progress) -> dict[str, Any]:
         for column in result.table.columns
         if column.kind == "number"
     }
+    totals = None
+    if isinstance(limit := result.recipe.size_limit, EqualTotal) and limit.column in means:
+        totals = result.groups.sums(numbers_of(result.table.column(limit.column)))[0]
     clusters = [
         {
             "cluster": index + 1,
             "name": name,
             "size": result.sizes[index],
             **({"share": result.shares[index]} if result.recipe.row_weight else {}),
+            **({} if totals is None else {"total": _json_number(totals[index])}),
             "means": {column: _json_number(values[index]) for column, values in means.items()},
         }
         for index, name in enumerate(result.names)

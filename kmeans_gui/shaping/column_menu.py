@@ -12,17 +12,21 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import plural
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.prepare.defaults.series import FEWEST_POINTS
 from kmeans_core.prepare.fitting import as_chosen
+from kmeans_core.prepare.step_formats import formats_of
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.run.adjust.moving import MOVED_NOTE
 from kmeans_core.shape.assist.columns import column_offers
 from kmeans_core.shape.assist.conditions import cell_filters, column_filters
 from kmeans_core.shape.steps import Filter
 from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values.display import FORMAT_TITLES
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.column_dialog import WITHIN
+from kmeans_gui.shaping.figure_dialogs import ask_currency, with_format
 from kmeans_gui.shaping.label_dialog import LabelDialog
 from kmeans_gui.shaping.order_dialog import OrderDialog
 from kmeans_gui.shaping.recodings import recodes_for
@@ -30,6 +34,7 @@ from kmeans_gui.shaping.step_editor import StepEditor
 
 _MOST_VALUES_ORDERED = 60
 _WEIGHT_TIP = "Each row counts as often as this column says, in the clusters and in every share."
+_TOTAL_TIP = "K-means then gives each cluster about the same total of this column."
 _SERIES_TIP = "One measure over time: the columns share a scale, and are drawn as curves."
 _BATTERY_TIP = "Ratings on one scale are scaled alike, so that a step counts the same in each."
 
@@ -122,13 +127,76 @@ class ColumnMenu(QMenu):
             self._offer_edit("Count each row once", lambda r: r.weighted_by(None))
         elif len(names) == 1 and self._all_numbers and not recipe.choice(names[0]).order:
             self._offer_edit("Weigh the rows by it", lambda r: r.weighted_by(names[0]), _WEIGHT_TIP)
+        self._offer_totals()
         if len(names) == 1:
             self._offer_design(names[0])
         self._offer_order()
         self._offer_battery()
         self._offer_series()
+        self._offer_place()
+        self._offer_formats()
         dialog = partial(LabelDialog, self._widget.window(), self._document, names)
         self.offer("Short labels…", lambda: dialog().open())
+
+    def _offer_totals(self) -> None:
+        recipe, (name, *others) = self._document.recipe, self._names
+        if recipe.size_limit == EqualTotal(name):
+            self._offer_edit("Allow any totals", partial(replace, size_limit=None))
+        elif (
+            not others
+            and self._all_numbers
+            and self._columns[0].format.kind in ("number", "money")
+            and not recipe.choice(name).order
+        ):
+            words = (
+                "Make territories with equal totals"
+                if recipe.coordinates
+                else "Give the clusters equal totals"
+            )
+            self._offer_edit(
+                words, lambda r: replace(r.as_territories(name), method=Recipe.method), _TOTAL_TIP
+            )
+
+    def _offer_place(self) -> None:
+        recipe, names = self._document.recipe, self._names
+        others = tuple(pair for pair in recipe.coordinates if {*pair}.isdisjoint(names))
+        if others != recipe.coordinates:
+            self._offer_edit("Measure as plain numbers", partial(replace, coordinates=others))
+        elif len(names) == 2 and self._all_numbers:
+            menu = self.addMenu("Measure on the ground")
+            for pair in (names[0], names[1]), (names[1], names[0]):
+                change = partial(replace, coordinates=(*others, pair))
+                self._offer_edit(f"{pair[0]} is the latitude", change, menu=menu)
+
+    def _offer_formats(self) -> None:
+        """Offer the formats for numbers. The one that the columns have is ticked."""
+        document, names, table = self._document, self._names, self._table
+        if not self._all_numbers or any(column.style.order for column in self._columns):
+            return
+        menu, formats = self.addMenu("Format"), {column.format for column in self._columns}
+        shown = formats.pop() if len(formats) == 1 else None
+        ticks = {
+            "number": shown and shown.is_plain,
+            "share": shown and shown.kind == "percent" and shown.shift,
+            "%": shown and shown.kind == "percent" and not shown.shift,
+        }
+        actions = [
+            self._offer_edit(
+                FORMAT_TITLES[key], partial(with_format, table, names, word=key), menu=menu
+            )
+            for key in ticks
+        ]
+        money = f"Money in {shown.sign}…" if shown and shown.sign else "Money…"
+        actions.append(
+            self.offer(
+                money, partial(ask_currency, self._widget.window(), document, table, names), menu
+            )
+        )
+        for action, is_on in zip(
+            actions, [*ticks.values(), shown and shown.kind == "money"], strict=True
+        ):
+            action.setCheckable(True)
+            action.setChecked(bool(is_on))
 
     def _offer_design(self, name: str) -> None:
         """Offer the column as the survey's strata or sampling units, ticked if it is either."""
@@ -232,7 +300,9 @@ def _with_readings(table: Table, recipe: Recipe, names: Sequence[str]) -> Table:
     for name in names:
         with suppress(UserError):
             read[name] = as_chosen(table.column(name), replace(recipe.choice(name), used=True))
-    return replace(table, columns=tuple(read.get(c.name, c) for c in table.columns))
+    formats = formats_of(recipe)
+    columns = (read.get(c.name, c).with_format(formats.get(c.name, "")) for c in table.columns)
+    return replace(table, columns=tuple(columns))
 
 
 def _has_few_values(column: Column) -> bool:

@@ -19,6 +19,7 @@ from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.dialogs.help import HelpWindow, show_about
 from kmeans_gui.document.document import Document
+from kmeans_gui.shaping.figure_dialogs import ask_row_word
 from kmeans_gui.shell.menus import Action, DynamicMenu, Entry, RadioMenu, Spacer
 
 if TYPE_CHECKING:  # importing Pages at run time would load pyqtgraph and slow start-up
@@ -99,6 +100,13 @@ def menu_entries(
             Action("One cluster more", "m", partial(step_k, 1), "Ctrl+Up", "result"),
             Action("One cluster fewer", "w", partial(step_k, -1), "Ctrl+Down", "result"),
             Action("Rename cluster", "n", lambda: workspace().rename_cluster(), "F2", "result"),
+            Action(
+                "What the rows are",
+                "h",
+                partial(ask_row_word, window, document),
+                needs="result",
+                asks=True,
+            ),
             Action("Pin to compare", "P", partial(_pin, document), "Ctrl+P", "result", "pin"),
             Spacer.LINE,
             Action("Stop, or clear the selection", "S", partial(_stop, document), "Esc"),

@@ -172,7 +172,7 @@ class SummaryPage(Panel):
         names = [card.name for card in few.cards] if few else []
         outcome, totals = (few.outcome, few.totals) if few else (None, None)
         self.cards.show_cards(few)
-        self.outcome_chart.show_outcome(outcome, names)
+        self.outcome_chart.show_outcome(outcome, names, few.noun if few else "")
         self.shares.show_totals(totals, names, few.noun if few else "")
         self.profile.show_profile(few.profile if few else (), names)
         self._frames[0].present(outcome is not None, outcome.caveat if outcome else "")

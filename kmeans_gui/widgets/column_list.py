@@ -9,9 +9,11 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from kmeans_core.base.wording import percent, plural
+from kmeans_core.prepare.step_formats import formats_of
 from kmeans_core.present.column_summaries import BARS, ColumnSummary, summarise_columns, summary_key
 from kmeans_core.recipe.choices import TRANSFORMS
 from kmeans_core.recipe.recipe import ColumnChoice
+from kmeans_core.tables.values.display import format_title
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.grid_view import CELL_LEFT, CELL_RIGHT, DISPLAY, TOOLTIP
@@ -78,6 +80,8 @@ class ColumnsModel(QAbstractListModel):
             transform = TRANSFORMS[advice.transform].lower()
             lines.append(f"Transform at first: {transform}. {advice.transform_reason}")
         lines.append(self._document.auto_reason(choice.name))
+        if chosen := formats_of(self._document.recipe).get(choice.name):
+            lines.append(f"Format: {format_title(chosen)}. Right-click to change it.")
         if table and (summary := self.summary(choice)) and summary.missing:
             share = percent(summary.missing / table.n_rows)
             lines.append(f"Missing in {summary.missing:,} of {table.n_rows:,} rows ({share}).")

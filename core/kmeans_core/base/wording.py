@@ -42,6 +42,11 @@ def shortened(text: str, limit: int = 40) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def capitalised(words: str) -> str:
+    """Return the words with a capital first letter, and the rest as they are."""
+    return words[:1].upper() + words[1:]
+
+
 def plural(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 row" or "1,494 rows"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "s")

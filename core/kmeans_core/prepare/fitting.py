@@ -25,7 +25,7 @@ from kmeans_core.prepare.preparation import (
 )
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
-from kmeans_core.prepare.step_formats import formats_after
+from kmeans_core.prepare.step_formats import formats_of
 from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS, find_log_unit, form_for
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
@@ -45,9 +45,7 @@ PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
 def apply_column_choices(table: Table, recipe: Recipe) -> Table:
     """Return the table with the kinds, codes for gaps, orders, labels and formats of the recipe."""
     labels = dict(recipe.short_labels)
-    formats = formats_after(recipe.steps, recipe.formats)
-    for pair in recipe.coordinates:
-        formats = dict(zip(pair, ("latitude", "longitude"), strict=True)) | formats
+    formats = formats_of(recipe)
     if not (labels or formats or any(choice.rereads for choice in recipe.columns)):
         return table
     columns = (as_chosen(column, recipe.choice(column.name)) for column in table.columns)

@@ -8,6 +8,7 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.shape.formula.syntax import COMPARISONS, Part, parts_in
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
@@ -23,6 +24,15 @@ _OF_ALL = {*_MEANS, "+", "-", "sum", "min", "max", "ifblank", "coalesce"}
 # These give a value in the format of their first argument.
 _OF_THE_FIRST = {"median", "stdev", "percentile", "mode", "first", "last", "only", "sum_once"}
 _OF_THE_FIRST |= {"abs", "round", "floor", "ceiling", "legacy"}
+
+
+def formats_of(recipe: Recipe) -> dict[str, str]:
+    """Return the format that a recipe gives each column, by name. Coordinates are in degrees."""
+    sides = ("latitude", "longitude")
+    degrees = {
+        name: side for pair in recipe.coordinates for name, side in zip(pair, sides, strict=True)
+    }
+    return degrees | formats_after(recipe.steps, recipe.formats)
 
 
 @lru_cache(maxsize=16)

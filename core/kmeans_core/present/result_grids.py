@@ -9,9 +9,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import level_label, number, percent, plural
+from kmeans_core.base.wording import capitalised, level_label, number, percent, plural
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
 from kmeans_core.insight.stability import Stability
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.numerics.silhouette import Silhouette
 from kmeans_core.prepare.fitting import RARE_SHARE
 from kmeans_core.present.grid import Cell, Grid, Heading, Row, shade_of
@@ -46,7 +47,7 @@ def _size_row(result: Result) -> Row:
         both = figures.plain(sizes[i]), figures.share(shares[i])
         return Cell(f"{sizes[i]:,} ({percent(shares[i])})", figures=both)
 
-    label = "Rows (weighted share)" if result.recipe.row_weight else "Rows"
+    label = capitalised(result.rows_are) + " (weighted share)" * bool(result.recipe.row_weight)
     return Row(label, cell, parts=("n", "%"))
 
 
@@ -59,9 +60,22 @@ def _size_rows(result: Result) -> Iterator[Row]:
     if not (weight := result.recipe.row_weight):
         yield _size_row(result)
         return
-    yield Row("Rows", lambda i: Cell(f"{sizes[i]:,}", figures=(figures.plain(sizes[i]),)))
+    yield Row(
+        capitalised(result.rows_are),
+        lambda i: Cell(f"{sizes[i]:,}", figures=(figures.plain(sizes[i]),)),
+    )
     tip = f"Each row counts by its {weight}, here and in all means and rates."
     yield Row("Weighted share", lambda i: _share_cell(shares[i]), tip)
+
+
+def _total_rows(result: Result, profiles: Sequence[Profile]) -> Iterator[Row]:
+    """Yield a row of the clusters' totals, if the fit was to make those equal."""
+    for found in profiles:
+        if isinstance(found, NumberProfile) and result.recipe.size_limit == EqualTotal(
+            found.column.name
+        ):
+            cells = [Cell(total.text, figures=(total,)) for total in figures.totals(found)]
+            yield Row(f"Total of {found.column.title}", cells.__getitem__)
 
 
 def profile_grid(
@@ -76,7 +90,7 @@ def profile_grid(
     The statistic "median" needs profiles with quartiles, and "center" needs `centers`.
     """
     sizes = [*result.sizes, result.rows_used]
-    rows = [*_size_rows(result)]
+    rows = [*_size_rows(result), *_total_rows(result, [*used, *others])]
 
     def lines(found: Profile, centers: Floats | None = None) -> list[Row]:
         own = [*_profile_rows(found, sizes, statistic, centers)]
@@ -94,7 +108,7 @@ def profile_grid(
         rows.append(Row(f"Not used for clustering{as_means}"))
     for found in others:
         rows += lines(found)
-    return Grid([*cluster_headings(result.names), Heading("All rows")], rows)
+    return Grid([*cluster_headings(result.names), Heading(f"All {result.rows_are}")], rows)
 
 
 def firmness_rows(findings: Findings, progress: Progress = SILENT) -> list[Row]:
@@ -140,7 +154,7 @@ def side_by_side(comparison: Comparison, other_title: str) -> Grid:
         theirs = {row.label: row for row in there}
         for row in here:
             rows += [aligned(row, 0), aligned(theirs.get(row.label, Row("", lambda _: Cell())), 1)]
-    return Grid([*headings, Heading("All rows")], rows)
+    return Grid([*headings, Heading(f"All {this.rows_are}")], rows)
 
 
 def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:

@@ -19,6 +19,7 @@ class _Lines(Drawing):
     """The base of charts with a header line, and then a line for each cluster with its name."""
 
     names: Sequence[str] = ()
+    noun = "rows"  # what the rows are
 
     def _make_room(self, lines: int, least_step: int) -> None:
         self.need(QSizeF(0, self.line_height + 12 + lines * least_step))
@@ -31,9 +32,10 @@ class _Lines(Drawing):
 
     def _draw_names(self, painter: QPainter, boxes: Sequence[QRectF]) -> float:
         """Draw the clusters' names, and return the x position at which the bars start."""
-        widest = max(map(self.fontMetrics().horizontalAdvance, [*self.names, "All rows"]))
+        names = [*self.names, f"All {self.noun}"]
+        widest = max(map(self.fontMetrics().horizontalAdvance, names))
         width = min(widest + 4, boxes[0].width() * 0.42)
-        for cluster, (name, box) in enumerate(zip([*self.names, "All rows"], boxes, strict=False)):
+        for cluster, (name, box) in enumerate(zip(names, boxes, strict=False)):
             is_cluster = cluster < len(self.names)
             if is_cluster:
                 chip = QRectF(0, box.center().y() - _CHIP / 2, _CHIP, _CHIP)
@@ -48,8 +50,10 @@ class OutcomeChart(_Lines):
         super().__init__("Outcome")
         self.outcome: Outcome | None = None
 
-    def show_outcome(self, outcome: Outcome | None, names: Sequence[str] = ()) -> None:
-        self.outcome, self.names = outcome, names
+    def show_outcome(
+        self, outcome: Outcome | None, names: Sequence[str] = (), noun: str = "rows"
+    ) -> None:
+        self.outcome, self.names, self.noun = outcome, names, noun
         self.title = f"{outcome.label}, by cluster" if outcome else ""
         self._make_room(len(names) + 1, self.line_height + (14 if len(names) < 7 else 9))
 
@@ -123,12 +127,11 @@ class SharesChart(_Lines):
     def __init__(self) -> None:
         super().__init__("Shares of the total")
         self.totals: AmountTotals | None = None
-        self._noun = "rows"
 
     def show_totals(
         self, totals: AmountTotals | None, names: Sequence[str] = (), noun: str = "rows"
     ) -> None:
-        self.totals, self.names, self._noun = totals, names, noun
+        self.totals, self.names, self.noun = totals, names, noun
         self.title = (totals.headline or f"Shares of {totals.label}") if totals else ""
         self._make_room(len(names), 2 * self.line_height + 8)
 
@@ -137,15 +140,20 @@ class SharesChart(_Lines):
             return
         head, boxes = self._boxes(room, len(self.names))
         left = self._draw_names(painter, boxes)
-        key = f"Grey: share of {self._noun}. " + ("Below" if theme.in_grey() else "Colour")
+        figure = "total" if totals.are_held_equal else "share"
+        key = f"Grey: share of {self.noun}. " + ("Below" if theme.in_grey() else "Colour")
         self.write(
             painter,
             head,
-            f"{key}: share of {in_a_sentence(totals.label)}.",
+            f"{key}: {figure} of {in_a_sentence(totals.label)}.",
             color=self.colors.muted,
         )
         largest = np.nanmax([share.value for share in totals.shares[:-1] + totals.row_shares[:-1]])
-        longest = room.width() - left - self.fontMetrics().horizontalAdvance(">99%") - 14
+        figures = totals.totals if totals.are_held_equal else totals.shares
+        widest = max(
+            map(self.fontMetrics().horizontalAdvance, [">99%", *(f.text for f in figures)])
+        )
+        longest = room.width() - left - widest - 14
         line = min(max(self.line_height, 0.36 * boxes[0].height()), _THICKEST_BAR)
         for cluster, box in enumerate(boxes):
             for share, color, top, is_total in (
@@ -157,4 +165,10 @@ class SharesChart(_Lines):
                 painter.fillRect(bar.adjusted(0, 2, 0, -2), color)
                 words = QRectF(bar.right() + 5, bar.top(), room.width() - bar.right() - 5, line)
                 ink = "" if is_total else self.colors.muted
-                self.write(painter, words, share.text, color=ink, bold=is_total)
+                self.write(
+                    painter,
+                    words,
+                    (figures[cluster] if is_total else share).text,
+                    color=ink,
+                    bold=is_total,
+                )

@@ -73,8 +73,10 @@ def test_the_table_copies_with_numbers_as_numbers_and_text_as_text(studio, shop)
     for_a_spreadsheet.trigger()
     copied = QApplication.clipboard().mimeData()
     table = pd.read_csv(io.StringIO(copied.text()), sep="\t", index_col=0, dtype=str)
-    assert float(table.loc["Spend, SD", "All rows"]) == pytest.approx(frame.Spend.std(), abs=0.01)
-    assert int(table.loc["North, n", "All rows"]) == (frame.Shop == "North").sum()
+    assert float(table.loc["Spend, SD", "All customers"]) == pytest.approx(
+        frame.Spend.std(), abs=0.01
+    )
+    assert int(table.loc["North, n", "All customers"]) == (frame.Shop == "North").sum()
     assert f"'{HOSTILE}, n" in table.index
     assert "<b>" not in copied.html() and 'x:num="200.0"' in copied.html()
     for_a_document.trigger()
@@ -101,7 +103,7 @@ def test_twelve_clusters_of_a_survey_fit_the_window(studio, cases):
     table = studio.space.clusters.view
     pinned = table.pinned
     assert table.horizontalScrollBar().maximum() > 0
-    assert pinned.isVisible() and table.grid.headings[pinned.columnAt(5)].text == "All rows"
+    assert pinned.isVisible() and table.grid.headings[pinned.columnAt(5)].text == "All respondents"
     studio.act("Summary page")
     page = studio.controller.pages.by_title["Summary"]
     spin()

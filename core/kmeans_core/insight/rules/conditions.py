@@ -15,6 +15,7 @@ from kmeans_core.tables.table import Column
 _DATE_UNITS = ("Y", "M", "D", "h", "m", "s")
 _CLOCK_STEPS = (3_600, 1_800, 600, 300, 60, 30, 10)  # round durations in seconds, roundest first
 _DATE_SLACK = 1e-9  # this fraction of a day absorbs floating-point error in a time of day
+_SIDES = {"latitude": ("south of", "north of"), "longitude": ("west of", "east of")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,8 @@ class Limit:
             words = _rating_text(order, self.value, self.above)
         else:
             value = _exact_text(self.value, self.feature.column)
-            words = f"{'above' if self.above else 'at most'} {value}"
+            kind = self.feature.column.format.kind if self.feature.column else ""
+            words = f"{_SIDES.get(kind, ('at most', 'above'))[self.above]} {value}"
         words = f"{self.feature.name} {words}"
         return f"({words} or missing)" if self.or_missing else words
 

@@ -113,7 +113,8 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
 def _amount_words(totals: AmountTotals | None, cluster: int) -> str:
     if totals is None or np.isnan(share := totals.shares[cluster].value):
         return ""
-    return f"{percent(share)} of {in_a_sentence(totals.label)}"
+    held = totals.totals[cluster].text if totals.are_held_equal else percent(share)
+    return f"{held} of {in_a_sentence(totals.label)}"
 
 
 def _outcome_words(outcome: Outcome | None, cluster: int) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.contrasts.amounts import can_be_totalled, main_amount
 from kmeans_core.insight.profiles.profile import NumberProfile
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.present.summary.answers import AnswerPanel, answer_panels
 from kmeans_core.present.summary.cards import Card, cards_of
 from kmeans_core.present.summary.curves import Curves, curves_of
@@ -67,6 +68,9 @@ def summarise(
     evidence, noun = Evidence.of(findings, screen, progress), result.rows_are
     profiles = [*evidence.used, *evidence.others]
     amount = evidence.named(view.amount)
+    limit = result.recipe.size_limit
+    held = evidence.named(limit.column) if isinstance(limit, EqualTotal) else None
+    amount = amount or (held if view.amount != "" else None)
     if amount is None and view.amount != "":
         points = {name for names in result.recipe.series for name in names}
         single = [found for found in profiles if found.column.name not in points]
@@ -74,6 +78,7 @@ def summarise(
     totals = None
     if isinstance(amount, NumberProfile) and can_be_totalled(amount):
         totals = totals_of(amount, evidence.label(amount), result.groups.shares, noun)
+        totals = totals.held_equal() if amount is held else totals
     chosen = evidence.named(view.outcome)
     outcome = outcome_of(chosen, evidence) if chosen else None
     clusters = "one cluster" if result.k == 1 else f"{result.k} clusters"

@@ -42,6 +42,12 @@ def in_units(found: NumberProfile, value: float, decimals: int | None = None) ->
     )
 
 
+def totals(found: NumberProfile) -> tuple[NumberCell, ...]:
+    """Format each cluster's total of a column, and then that of all rows."""
+    sums = found.means * found.masses
+    return tuple(in_units(found, total, wording.decimals_for(sums[-1], 4)) for total in sums)
+
+
 def difference(found: NumberProfile, value: float) -> NumberCell:
     """Format a difference between two of the column's values. For dates it is in days."""
     return plain(value, 0, " days") if found.column.kind == "date" else in_units(found, value)

@@ -1,11 +1,11 @@
 """Builds a summary's main figures: the shares of a total, the outcome and the profile chart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.wording import decimals_for, join_names, level_label, percent
+from kmeans_core.base.wording import join_names, level_label, percent
 from kmeans_core.insight.profiles.groups import divide
 from kmeans_core.insight.profiles.naming import without_copies
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
@@ -33,6 +33,15 @@ class AmountTotals:
     leader: int | None  # the cluster whose share of the amount most exceeds its share of rows
     # A line such as "8% of customers make 53% of spend"; empty if no cluster stands out.
     headline: str
+    are_held_equal: bool = False  # whether the fit was to make the totals equal
+
+    def held_equal(self) -> "AmountTotals":
+        """Return the totals of territories, whose finding is the totals themselves."""
+        known = [total for total in self.totals[:-1] if not np.isnan(total.value)]
+        ends = (end(known, key=lambda total: total.value).text for end in (min, max) if known)
+        span = " to ".join(dict.fromkeys(ends))
+        headline = span and f"Each cluster holds {span} of {in_a_sentence(self.label)}"
+        return replace(self, leader=None, headline=headline, are_held_equal=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +91,7 @@ def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> Amo
     return AmountTotals(
         found.column.name,
         label,
-        tuple(figures.in_units(found, total, decimals_for(sums[-1], 4)) for total in sums),
+        figures.totals(found),
         tuple(figures.share(share) for share in shares),
         tuple(figures.share(share) for share in sizes),
         leader,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_core.base.wording import join_names, level_label, plural
+from kmeans_core.base.wording import capitalised, join_names, level_label, plural
 from kmeans_core.insight.contrasts.pairs import letters
 from kmeans_core.insight.contrasts.significance import cramers_v
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
@@ -103,7 +103,9 @@ def table_of(
     for title, group in sections:
         rows.append(Row(title))
         rows += [row for found in group for row in lines.column(found)]
-    headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [Heading("All rows")]
+    headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [
+        Heading(f"All {result.rows_are}")
+    ]
     headings += [*map(Heading, ("Effect size", "Statistic", "p", "Holm p"))] if is_paper else []
     notes = [*_notes(result, style)]
     if is_paper:
@@ -131,10 +133,11 @@ def table_of(
 
 
 def _notes(result: Result, style: TableStyle) -> Iterator[str]:
+    known = f"the {result.rows_are} that have a value"
     yield {
-        "plain": "Means, and shares of the rows that have a value.",
-        "mean": "Mean (standard deviation), or n (% of the rows that have a value).",
-        "median": "Median (lower to upper quartile), or n (% of the rows that have a value).",
+        "plain": f"Means, and shares of {known}.",
+        "mean": f"Mean (standard deviation), or n (% of {known}).",
+        "median": f"Median (lower to upper quartile), or n (% of {known}).",
     }[style]
     if weight := result.recipe.row_weight:
         itself = f" and {weight} itself" if weight in result.model.preparation.spans else ""
@@ -155,8 +158,11 @@ class _Lines:
 
     def sizes(self, totals: AmountTotals | None) -> Iterator[Row]:
         result = self.result
-        yield _row("Rows", [_single(figures.plain(n)) for n in (*result.sizes, result.rows_used)])
-        label = "Weighted share" if result.recipe.row_weight else "Share of rows"
+        yield _row(
+            capitalised(result.rows_are),
+            [_single(figures.plain(n)) for n in (*result.sizes, result.rows_used)],
+        )
+        label = "Weighted share" if result.recipe.row_weight else f"Share of {result.rows_are}"
         decimals = int(self.style != "plain" or min(result.shares) < 0.01)
         yield _row(label, [_single(figures.share(s, decimals)) for s in (*result.shares, 1)])
         if totals:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmeans_core.base.wording import decimals_for
+from kmeans_core.base.wording import capitalised, decimals_for
 from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.result import Result
@@ -21,7 +21,7 @@ def _centres(result: Result) -> list[list[object]]:
     rows: list[list[object]] = [
         ["Cluster", *range(1, result.k + 1), None],
         ["Name", *result.names, f"All {result.rows_are}"],
-        [result.rows_are[0].upper() + result.rows_are[1:], *sizes],
+        [capitalised(result.rows_are), *sizes],
         ["Share", *(Formatted(share, "0.0%") for share in (*result.shares, 1.0))],
     ]
     used = {choice.name for choice in result.recipe.used}

@@ -46,7 +46,9 @@ def is_money(chosen: str) -> bool:
 
 def format_title(chosen: str) -> str:
     """Return a recipe's format in words, such as "Money in £"."""
-    return FORMAT_TITLES.get(chosen) or f"Money in {chosen}"
+    return FORMAT_TITLES.get(chosen) or (
+        chosen.capitalize() if chosen in _COMPASS else f"Money in {chosen}"
+    )
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ def test_the_workbook_holds_real_numbers_and_charts(findings, customers, tmp_pat
     spend = customers.spend.groupby(findings.result.labels)
     assert rows["spend, mean"] == pytest.approx(spend.mean().tolist())
     assert rows["spend, SD"] == pytest.approx(spend.std().tolist())
-    assert rows["Share of rows"] == pytest.approx([0.45, 0.3, 0.15, 0.1])
+    assert rows["Share of customers"] == pytest.approx([0.45, 0.3, 0.15, 0.1])
     assert len(book["Overview"]._charts) == len(book["Profile chart"]._charts) == 1
 
 

@@ -129,6 +129,8 @@ def parser() -> argparse.ArgumentParser:
     _add_join(refresh, "FILE", "a new version of a table that the project joins")
     _add_output(refresh, required=False)
     _add_row_scores(refresh)
+    refresh.add_argument("--only-moved", action="store_true", help="write only those who moved")
+    _add_report(refresh)
     _add_save(refresh)
     _add_json(refresh)
     _add_reading(refresh)
@@ -234,7 +236,8 @@ def _add_report(command: argparse.ArgumentParser) -> None:
     add, suffixes = command.add_argument_group("report").add_argument, ".pdf .pptx .xlsx .html"
     add("--report", type=_ending(*suffixes.split()), metavar="FILE", help=f"one of {suffixes}")
     add("--title", default="", metavar="TEXT", help="the report's title")
-    add("--sections", nargs="+", metavar="NAME", help="only these, such as: overview clusters")
+    add("--sections", nargs="+", metavar="NAME", help="all, or some: overview clusters")
+    add("--template", type=Path, metavar="FILE", help="a .pptx or .potx whose design slides take")
     add("--outcome", metavar="COLUMN", help="a column whose rate or mean the report leads with")
     add(
         "--table-style",

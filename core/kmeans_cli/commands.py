@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kmeans_cli.arguments import AFTER_THE_LOCK, export_options, given_input
+from kmeans_cli.reporting import write_asked_report
 from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import (
     TerminalProgress,
@@ -120,13 +121,7 @@ def cluster(options: Namespace) -> None:
                 tell(f"Wrote {plural(rows, 'row')} to {file}.")
     if options.save:
         save_project(Project(table, result.recipe, result), options.save, progress)
-    if options.report:
-        from kmeans_gui.report.headless import write_report
-
-        write_report(
-            findings, options.report, title=options.title, sections=options.sections,
-            outcome=options.outcome, table_style=options.table_style, progress=progress,
-        )  # fmt: skip
+    write_asked_report(options, findings, progress)
     for join in joins_in(result.working.steps):
         tell(f"{join.description()}.")
     tell_notices(notices)

@@ -4,12 +4,14 @@ from argparse import Namespace
 from typing import Any
 
 from kmeans_cli.arguments import given_input
+from kmeans_cli.reporting import write_asked_report
 from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_json, tell_notices
 from kmeans_core.api import refresh as refreshed
 from kmeans_core.base.notices import UserError
 from kmeans_core.insight.moves import NO_CLUSTER
 from kmeans_core.present import change_grids
+from kmeans_core.run.findings import Findings
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.store.export.write import export
 from kmeans_core.store.project import Project, input_in_project, save_project
@@ -19,6 +21,8 @@ from kmeans_core.tables.formats.databases.access import not_connected
 def refresh(options: Namespace) -> None:
     progress = TerminalProgress()
     check_targets(options)
+    if options.only_moved and not options.output:
+        raise UserError("A list needs a file to go to. Add -o OUT.")
     if not options.files and (earlier := input_in_project(options.project).database):
         if not options.database:
             raise UserError(
@@ -37,11 +41,12 @@ def refresh(options: Namespace) -> None:
         notices += export(
             result, options.output, guard_formulas=options.guard_formulas,
             overwrite_source=options.overwrite_source, label_source=options.label_source,
-            row_scores=options.row_scores, progress=progress,
+            row_scores=options.row_scores, only_moved=options.only_moved, progress=progress,
         )  # fmt: skip
     if options.save:
         project = Project(result.source, result.recipe, result, earlier=result.earlier)
         save_project(project, options.save, progress)
+    write_asked_report(options, Findings(result), progress)
     tell_notices(notices)
     if options.json:
         say_json(_record(changes), notices)

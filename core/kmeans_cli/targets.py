@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
+from kmeans_cli.reporting import check_template
 from kmeans_core.base.atomic import check_writable
 from kmeans_core.base.notices import UserError
 from kmeans_core.run.result import Result
@@ -25,6 +26,7 @@ def check_targets(options: Namespace) -> None:
         other = taken.setdefault(os.path.normcase(os.path.realpath(path)), holds)
         if other != holds:
             raise UserError(f"The {holds} would replace the {other} in {path}. Use two names.")
+    check_template(options)
 
 
 def check_saving(options: Namespace, result: Result) -> None:

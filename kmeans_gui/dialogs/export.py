@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import plural, shortened
+from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.result import Result
 from kmeans_core.shape.steps import group_keys
 from kmeans_core.store.export.write import ExportOptions
@@ -16,7 +17,7 @@ from kmeans_gui.document.listing import Listing
 from kmeans_gui.widgets.controls import Choice
 from kmeans_gui.widgets.tick_list import TickList
 
-_EVERYTHING, CHOSEN = "all", "chosen"
+_EVERYTHING, CHOSEN, MOVED = "all", "chosen", "moved"
 ONE_FILE, SHEETS, FILES = "one", "sheets", "files"
 _LAYOUTS = {
     ONE_FILE: "One file",
@@ -54,6 +55,8 @@ class ExportDialog(OptionsDialog):
         }
         n_rows = result.table.source_rows or result.table.n_rows
         rows = {_EVERYTHING: f"All {plural(n_rows, 'row')}", **{words: words for words in in_view}}
+        if (moves := moves_of(result)) and moves.moved:
+            rows[MOVED] = f"The {result.counted(moves.moved)} that moved"
         self.rows = Choice("Rows", self._adapt, rows | {CHOSEN: "Chosen clusters"}, width=38)
         self.label_source = Choice("Lines", self._offer_columns, _line_choices(result))
         self.columns = Choice(
@@ -88,6 +91,7 @@ class ExportDialog(OptionsDialog):
         kept = [*filter(None, self.kept.ticked)] if self.columns.key == CHOSEN else []
         return ExportOptions(
             rows=self._in_view.get(self.rows.key),
+            only_moved=self.rows.key == MOVED,
             only_cluster=[n for n, title in enumerate(self.clusters.items, 1) if title in ticked],
             keep_columns=kept,
             split_by_cluster=self.files.key == SHEETS,

@@ -63,6 +63,12 @@ class Moves:
     def moved(self) -> int:
         return self.in_both - int(self.counts[self.stays].sum())
 
+    @property
+    def movers(self) -> Ints:
+        """Return the new file's rows that went from one cluster to another."""
+        in_both = (self.previous >= 0) & (self.current >= 0)
+        return np.flatnonzero(in_both & ~self.stays[self.previous, self.current])
+
     def rows(self, start: int, end: int) -> Ints:
         """Return the rows that went from cluster `start` to cluster `end`.
 

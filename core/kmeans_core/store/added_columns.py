@@ -69,8 +69,9 @@ def result_columns(
     """Return `added_columns`, plus any earlier clusters and, if asked, each row's scores."""
     added = added_columns(result.table, result.prepared, result.assignment, result.names)
     stem, *_, note = added
-    if moves := moves_of(result):
+    if (moves := moves_of(result)) and result.earlier:
         added[f"{stem}_previous"] = from_numpy(moves.previous + 1, moves.previous < 0)
+        added[f"{stem}_previous_name"] = _texts(moves.previous, result.earlier.model.names)
     if row_scores:
         scores = scores_of_rows(result, progress)
         unknown = np.isnan(scores.separation)

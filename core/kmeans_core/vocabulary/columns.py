@@ -87,7 +87,8 @@ SAMPLING_UNIT = f"{PSU}|{STRATUM}"
 
 # What follows "cluster", or "cluster_2" and so on, in the columns that an export adds.
 ADDED_ENDINGS = (
-    "", "_name", "_distance", "_probability", "_note", "_previous", "_separation", "_second",
+    "", "_name", "_distance", "_probability", "_note", "_previous", "_previous_name",
+    "_separation", "_second",
 )  # fmt: skip
 
 # These two lists matter only in a survey whose values do not set the questions apart.

@@ -95,7 +95,9 @@ def test_kept_clusters_are_those_of_apply_and_last(quarters, tmp_path, settings)
     applied = pd.read_csv(tmp_path / "applied.csv")
     result = kmeans_core.refresh(project, quarters[1])
     written = exported(result, tmp_path)
-    pd.testing.assert_frame_equal(written.drop(columns="cluster_previous"), applied)
+    pd.testing.assert_frame_equal(
+        written.drop(columns=["cluster_previous", "cluster_previous_name"]), applied
+    )
 
     reopened = load_project(saved(result, tmp_path, "q2.kmeans")).result
     assert reopened.recipe.kept_from == "q1.csv"

@@ -42,10 +42,13 @@ def only_clusters(numbers: Collection[int], batch: Labelled) -> Labelled:
     return only_rows(np.flatnonzero(np.isin(cluster_numbers(batch), [*numbers])), batch)
 
 
-def only_columns(wanted: Sequence[str], batch: Labelled) -> Labelled:
+def only_columns(
+    wanted: Sequence[str], batch: Labelled, *, with_previous: bool = False
+) -> Labelled:
     """Return the batch with only the wanted columns, in that order.
 
-    The cluster's number and name are kept too, unless `wanted` itself names an added column.
+    The cluster's number and name are kept too, unless `wanted` itself names an added column. So
+    are the earlier number and name, `with_previous`.
     """
     table, added = batch
     known = [*(column.name for column in table.columns), *added]
@@ -53,7 +56,9 @@ def only_columns(wanted: Sequence[str], batch: Labelled) -> Labelled:
     columns = tuple(table.column(name) for name in names if name not in added)
     if not columns:
         raise UserError(f"Keep at least one column of {table.name}, such as an id.")
-    kept = [name for name in names if name in added] or [*added][:2]
+    stem = next(iter(added))
+    usual = [*added][:2] + [f"{stem}_previous", f"{stem}_previous_name"] * with_previous
+    kept = [name for name in names if name in added] or usual
     return replace(table, columns=columns), {name: added[name] for name in kept}
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,7 @@ from kmeans_core.base.atomic import AtomicWriter, atomic_write, atomic_writes, c
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import join_names
+from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.result import Result
 from kmeans_core.shape.selection import Selection
 from kmeans_core.store.added_columns import result_columns
@@ -50,6 +51,7 @@ class ExportOptions:
     # fitted on a sample, that means all rows of the sampled file.
     rows: Ints | None = None
     only_cluster: Sequence[int] = ()  # numbers of the clusters to write, counted from 1
+    only_moved: bool = False  # whether to write only the rows that new data put in another cluster
     keep_columns: Sequence[str] = ()
     # Whether each cluster gets its own sheet, or its own file if the format has no sheets.
     split_by_cluster: bool = False
@@ -86,6 +88,8 @@ def write_export(
     for number in options.only_cluster:
         if number not in range(1, result.k + 1):
             raise UserError(f"There is no cluster {number}. Give a number from 1 to {result.k}.")
+    if options.only_moved:
+        options = _for_movers(result, options)
     job, has_sheets = _Export(result, options, progress), format_to_write(path).has_sheets
     if options.separate_files or (options.split_by_cluster and not has_sheets):
         notices = job.to_files(path)
@@ -94,6 +98,16 @@ def write_export(
     else:
         notices = job.to_file(path, options.only_cluster)
     return Exported(job.rows_written, list({notice.text: notice for notice in notices}.values()))
+
+
+def _for_movers(result: Result, options: ExportOptions) -> ExportOptions:
+    """Return the options with `rows` narrowed to those who changed cluster."""
+    if (moves := moves_of(result)) is None:
+        raise UserError("To list who moved, take new data and match its rows by an id.")
+    rows = moves.movers if options.rows is None else np.intersect1d(options.rows, moves.movers)
+    if not len(rows):
+        raise UserError("No row changed cluster, so there is no list of who moved.")
+    return replace(options, rows=rows)
 
 
 class _Export:
@@ -205,8 +219,8 @@ class _Export:
             protect_sources(self._result, path)
 
     def _chosen_columns(self, batch: Labelled) -> Labelled:
-        wanted = self._options.keep_columns
-        return lists.only_columns(wanted, batch) if wanted else batch
+        wanted, previous = self._options.keep_columns, self._options.only_moved
+        return lists.only_columns(wanted, batch, with_previous=previous) if wanted else batch
 
     def _further_sheets(self) -> Sheets:
         """Return the sheets of means and settings, or none if only some rows or columns are wanted.

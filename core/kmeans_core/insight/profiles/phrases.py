@@ -200,7 +200,9 @@ def _much(standing: float, effect: float) -> str:
 def _of_numbers(found: NumberProfile, subject: Subject, cluster: int) -> Phrase | None:
     standings = np.where(comparable(found.known[:-1], cluster), found.standings[:-1], np.nan)
     measure, label = subject.measure, subject.label
-    is_quoted = measure == "rating" or (is_a_question(label) and measure in ("amount", "date"))
+    # A name without spaces, such as RECENT_AVG_CARD_GIFT_AMT, is a noun however long it is.
+    is_asked = " " in found.column.title and is_a_question(label)
+    is_quoted = measure == "rating" or (is_asked and measure in ("amount", "date"))
     ladder = _AFTER_A_QUESTION if is_quoted else _LADDERS.get(measure, AMOUNTS)
     phrase = graded((found,), standings, cluster, ladder, label)
     # A few extreme rows can put the mean on one side of the average, and most rows on the other.

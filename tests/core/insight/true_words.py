@@ -140,6 +140,7 @@ class TrueWords:
             words = [objects[is_high].replace("{}", label) for label in aliases]
             words += [f"much {each}" for each in words if abs(own) >= 0.99]
             self._add(f"{verb} {{}} than average|{verb} {{}} than the rest", *words)
+            self._add(f"{verb} {{}}", *words)  # the last clause may say "than average" for all
 
     def _of_levels(self, name, codes, levels):
         if len(levels) == 1:  # an empty tick is a no

@@ -172,6 +172,9 @@ def _predicate(phrases: Sequence[Phrase]) -> str:
     if len({clause.split()[0] for clause in clauses}) == 1 and clauses[0].startswith("have "):
         clauses[1:] = [clause.removeprefix("have ") for clause in clauses[1:]]
     *others, last = clauses
+    for ending in (" than average", " than the rest"):  # a comparison that all make is said once
+        if all(frame.endswith(f"}}{ending}") for frame in objects):
+            others = [clause.removesuffix(ending) for clause in others]
     return ", ".join([*others, f"and {last}"]) if others else last
 
 

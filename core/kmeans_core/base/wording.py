@@ -63,11 +63,11 @@ def level_label(label: str, level: str) -> str:
 
     A level that already holds the label stands alone: "Non-smoker", not "Smoker: Non-smoker".
     """
-    # A shortened question has the form "its start… the item asked about".
-    opening, cut, item = label.rpartition("… ")
+    # An item that several questions ask about has a word of its question after it: "Tea (buy)".
+    item = re.sub(r" \([^\W\d]+\)$", "", label)
     as_words = rf"(?<!\w){re.escape(item.casefold())}(?!\w)"
     if len(item) > 2 and re.search(as_words, " ".join(level.casefold().split())):
-        return opening + cut + level
+        return level + label.removeprefix(item)
     return f"{label} {level}" if label.endswith(("?", ":")) else f"{label}: {level}"
 
 

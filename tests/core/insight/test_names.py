@@ -160,6 +160,7 @@ def test_a_rating_gives_its_usual_answer(profiles_of):
         ("Smoker", "Non-smoker", "Non-smoker"),
         ("Age", "Teenager", "Age: Teenager"),
         ("Q1", "Q1 2024", "Q1: Q1 2024"),
+        ("Green tea (buy)", "Tea:  green tea", "Tea:  green tea (buy)"),
     ],
 )
 def test_a_level_that_repeats_its_column_stands_alone(label, level, said):

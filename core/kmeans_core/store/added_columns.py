@@ -1,6 +1,7 @@
 """Builds the columns that an export adds to each row: its cluster, distance and note."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -35,13 +36,13 @@ def free_stem(table: Table) -> str:
 def added_columns(
     table: Table, prepared: Prepared, assignment: Assignment, names: Sequence[str]
 ) -> dict[str, pa.Array]:
-    """Return the cluster, name, distance, any probability, and note of each row of `table`.
+    """Return the cluster, name, distance, any probabilities, and note of each row of `table`.
 
     A row that was left out has only a note.
     """
     stem = free_stem(table)
     labels = prepared.for_all_rows(assignment.labels.astype(np.int32, copy=False), -1)
-    left_out = labels < 0
+    left_out, memberships = labels < 0, assignment.memberships
 
     def measure(values: Floats, shown_as: ArrayFunction = np.asarray) -> pa.Array:
         rounded = np.empty(len(values))
@@ -60,6 +61,8 @@ def added_columns(
     }
     if assignment.probabilities is not None:
         added[f"{stem}_probability"] = measure(assignment.probabilities)
+    for cluster, own in enumerate(() if memberships is None else memberships.T, 1):
+        added[f"{stem}_probability_{cluster}"] = measure(own)
     return added | {f"{stem}_note": _texts(prepared.notes.codes, prepared.notes.texts)}
 
 
@@ -67,7 +70,10 @@ def result_columns(
     result: Result, *, row_scores: bool = False, progress: Progress = SILENT
 ) -> dict[str, pa.Array]:
     """Return `added_columns`, plus any earlier clusters and, if asked, each row's scores."""
-    added = added_columns(result.table, result.prepared, result.assignment, result.names)
+    assignment = result.assignment
+    if assignment.memberships is None and result.memberships is not None:  # read from a project
+        assignment = replace(assignment, memberships=result.memberships[result.prepared.rows])
+    added = added_columns(result.table, result.prepared, assignment, result.names)
     stem, *_, note = added
     if (moves := moves_of(result)) and result.earlier:
         added[f"{stem}_previous"] = from_numpy(moves.previous + 1, moves.previous < 0)

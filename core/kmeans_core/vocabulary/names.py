@@ -8,7 +8,9 @@ from kmeans_core.vocabulary import amounts, columns, orders, people
 from kmeans_core.vocabulary.folding import words_in
 
 _THING_AND_NUMBER = re.compile(rf"({'|'.join(columns.NUMBERED_THINGS)})(id|key|no|nr|num|number)")
-_ADDED_BY_EXPORT = re.compile(rf"cluster(_\d+)?({'|'.join(columns.ADDED_ENDINGS)})")
+_ADDED_BY_EXPORT = re.compile(
+    rf"cluster(_\d+)?({'|'.join(columns.ADDED_ENDINGS)}|_probability_\d+)"
+)
 
 
 @dataclass(frozen=True)

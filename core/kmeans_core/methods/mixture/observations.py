@@ -7,10 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, slices
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 
+_BLOCK_ROWS = 20_000
 _GAP_KEY = -0.318  # stands for a missing number when rows are sorted; any unusual number does
 
 
@@ -46,7 +47,13 @@ class Observations:
     @cached_property
     def levels_in_use(self) -> list[int]:
         """Return how many levels of each item some row has, and at least 1."""
-        return [max(1, int(np.count_nonzero(np.bincount(c + 1)[1:]))) for c in self.codes.T]
+        is_used = np.zeros(sum(self.levels) + 1, bool)
+        for rows in slices(len(self), _BLOCK_ROWS):
+            codes = self.codes[rows]
+            is_used[np.where(codes < 0, -1, codes + self.offsets)] = True
+            if is_used[:-1].all():
+                break
+        return [max(1, int(own.sum())) for own in np.split(is_used[:-1], self.offsets)[1:]]
 
     @property
     def possible_patterns(self) -> float:
@@ -82,6 +89,7 @@ class Observations:
         )
         weights = np.add.reduceat(self.weights[order], firsts)
         counted = weights > 0
+        progress.check()
         return replace(self.take(order[firsts[counted]]), weights=weights[counted])
 
     def sample(self, most: int, seed: int) -> Self:

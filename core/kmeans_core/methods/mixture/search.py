@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.fit import quick_fit
+from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.mixture.em import EM
 from kmeans_core.methods.mixture.gaussians import CovarianceForm
 from kmeans_core.methods.mixture.observations import Observations
@@ -22,7 +23,9 @@ _WORK = 6_000_000
 _STARTS_FOR_ANSWERS, _STARTS_FOR_NUMBERS = (20, 100), (4, 40)
 _SAME_OPTIMUM = 0.05  # starts whose log-likelihoods differ by less have found the same classes
 # The gains in log-likelihood at which the search ends, and the last fit, for each different row.
-_ROUGH, _FINE = 2e-6, 1e-8
+# The likelihood of answers alone is much flatter near its peak than that of numbers.
+_FOR_ANSWERS, _FOR_NUMBERS = (2e-6, 1e-8), (1e-5, 1e-6)
+_K_MEANS_ROWS = 600  # k-means finds its starts on this many rows
 _MOST_CYCLES = 300
 # Carrying a fit on to more rows may take this many multiplications, or else the fewest cycles.
 _WORK_TO_REFINE, _FEWEST_CYCLES = 3e9, 2
@@ -46,6 +49,7 @@ class MixtureSearch:
     ) -> None:
         """Set up the search. Without `starts`, a smaller table gets more of them."""
         self.seed, self._starts = seed, starts
+        self._rough_gain, self._fine_gain = _FOR_NUMBERS if data.width else _FOR_ANSWERS
         self.whole = EM(data, form)
         self.table = self._on_sample(self.whole, TABLE_ROWS)
         self._searched = self._on_sample(self.table, SEARCH_ROWS)
@@ -59,7 +63,7 @@ class MixtureSearch:
         """Return the best of the starts, near its optimum on up to `SEARCH_ROWS` rows."""
         em = self._searched
         starts = self._first_sums(k, progress)
-        sums, found = em.converge(starts, _ROUGH * len(em.data), _MOST_CYCLES, progress)
+        sums, found = em.converge(starts, self._rough_gain * len(em.data), _MOST_CYCLES, progress)
         ranks = em.ranks(sums, found)
         at_best = int((ranks > ranks.max() - _SAME_OPTIMUM).sum())
         return Solution(sums[[ranks.argmax()]], len(starts), at_best)
@@ -67,26 +71,25 @@ class MixtureSearch:
     @memoize
     def of_table(self, k: int, progress: Progress) -> Solution:
         """Return the best start, carried to its optimum on up to `TABLE_ROWS` rows."""
-        return _refined(self.rough(k, progress), self.table, progress)
+        return self._refined(self.rough(k, progress), self.table, progress)
 
     @memoize
     def of_whole(self, k: int, progress: Progress) -> Solution:
         """Return the best start, carried on to all rows."""
         found = self.of_table(k, progress)
-        return found if self.whole is self.table else _refined(found, self.whole, progress)
+        return found if self.whole is self.table else self._refined(found, self.whole, progress)
 
     def _first_sums(self, k: int, progress: Progress) -> Floats:
         """Return the starts: some by k-means, and the others around rows that are drawn."""
         em, rng = self._searched, np.random.default_rng([self.seed, k])
         data, space = em.data, self._space
         fewest, most = _STARTS_FOR_ANSWERS if len(data.levels) > data.width else _STARTS_FOR_NUMBERS
-        count = self._starts or int(np.clip(_WORK / (len(data) * k * em.n_features), fewest, most))
+        # A row with gaps among correlated numbers takes about as long as six others.
+        rows = len(data) + 5 * em.form.is_correlated * np.isnan(data.numbers).any(axis=1).sum()
+        count = self._starts or int(np.clip(_WORK / (rows * k * em.n_features), fewest, most))
         labels: list[Ints] = [np.zeros(len(data), np.intp)]
         if k > 1:
-            labels = [
-                quick_fit(view, k, self.seed, weights=data.weights, progress=progress).labels
-                for view in self._views[:count]
-            ]
+            labels = [self._by_k_means(view, k, progress) for view in self._views[:count]]
             for _ in range(count - len(labels)):
                 seeds = space[rng.choice(len(data), k, replace=False)]
                 # The noise breaks the many ties among answers.
@@ -98,6 +101,12 @@ class MixtureSearch:
         counts = sums[..., 1:n_counts]
         counts += _SOFTNESS * (counts.mean(axis=1, keepdims=True) - counts)
         return sums
+
+    def _by_k_means(self, view: Floats, k: int, progress: Progress) -> Ints:
+        some = sample_rows(len(view), max(_K_MEANS_ROWS, 30 * k), self.seed)
+        weights = self._searched.data.weights[some]
+        centers = quick_fit(view[some], k, self.seed, weights=weights, progress=progress).centers
+        return NearestCenter(centers).labels(view, progress)
 
     @cached_property
     def _filled(self) -> EM:
@@ -125,9 +134,8 @@ class MixtureSearch:
         white = numbers @ whitening(covariance(numbers))
         return [self._space, white, least_kurtosis_projection(white)]
 
-
-def _refined(found: Solution, em: EM, progress: Progress) -> Solution:
-    work = len(em.data) * em.n_features * found.sums.shape[1] * 6  # three steps of two products
-    cycles = int(np.clip(_WORK_TO_REFINE / work, _FEWEST_CYCLES, _MOST_CYCLES))
-    sums, _ = em.converge(found.sums, _FINE * len(em.data), cycles, progress)
-    return replace(found, sums=sums)
+    def _refined(self, found: Solution, em: EM, progress: Progress) -> Solution:
+        work = len(em.data) * em.n_features * found.sums.shape[1] * 6  # 3 steps of 2 products
+        cycles = int(np.clip(_WORK_TO_REFINE / work, _FEWEST_CYCLES, _MOST_CYCLES))
+        sums, _ = em.converge(found.sums, self._fine_gain * len(em.data), cycles, progress)
+        return replace(found, sums=sums)

@@ -245,6 +245,7 @@ def _add_report(command: argparse.ArgumentParser) -> None:
         default="plain",
         help="mean and median give the table of a paper, with spreads and tests",
     )
+    add("--table-rows", nargs="+", metavar="NAME", help="the table's columns, in this order")
 
 
 def _add_lists(command: argparse.ArgumentParser) -> None:

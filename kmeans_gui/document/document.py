@@ -17,6 +17,7 @@ from kmeans_core.prepare.defaults.advice import Advice
 from kmeans_core.recipe.hand_moves import HandMove
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
+from kmeans_core.run.compare.replication import Discovery
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.lock import Lock, unlocked
@@ -391,8 +392,14 @@ class Document(QObject):
 
     def compare_with(self, pin: int | None, column: str | None = None) -> None:
         """Compare with a pinned run or a column or, given neither, with a fit of raw values."""
-        self.change_view(compare=pin, compare_column=column)
+        self.change_view(compare=pin, compare_column=column, shows_replication=False)
         self.other_side_chosen.emit()
+
+    def replicate(self, discovery: Discovery) -> None:
+        """Show how well the clusters of these rows come back in the others."""
+        self.change_view(discovery=discovery, shows_replication=True)
+        self.other_side_chosen.emit()
+        self.view_requested.emit("Compare")
 
 
 def _lock_for(project: Project) -> Lock | None:

@@ -24,6 +24,8 @@ _WHAT_IT_IS = {
     "median": "The middle row's value, with the range that holds the middle half of the rows.",
     "center": "The point that k-means found, with scaling and transform undone. "
     "For a logged column it is a geometric mean, below the mean.",
+    "z": "How many standard deviations the centre lies from the mean of all rows, after any "
+    "transform. The sums of squares follow.",
 }
 
 

@@ -9,6 +9,8 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.present.report.blocks import Pictures, Report
 from kmeans_core.present.summary.table import STYLES
+from kmeans_core.recipe.setting import several
+from kmeans_core.run.compare.replication import Discovery
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import TableStyle, ViewState
@@ -25,17 +27,25 @@ def write_report(
     sections: Sequence[str] | None = None,
     outcome: str | None = None,
     table_style: TableStyle = "plain",
+    table_rows: Sequence[str] | None = None,
+    replicate: str | None = None,
     template: str | PathLike[str] | None = None,
     progress: Progress = SILENT,
 ) -> None:
-    """Write a .pdf, .pptx, .xlsx or .html report. Call it on the main thread."""
+    """Write a .pdf, .pptx, .xlsx or .html report. Call it on the main thread.
+
+    `replicate` is "COLUMN=VALUE", or "half" for a random half.
+    """
     findings = result if isinstance(result, Findings) else Findings(result)
     form = format_of(Path(path))
     if table_style not in STYLES:
         raise UserError(f'"{table_style}" is no table style. Choose from {", ".join(STYLES)}.')
+    table = findings.result.table
     view = ViewState(
-        outcome=outcome and find_column(findings.result.table, outcome),
+        outcome=outcome and find_column(table, outcome),
         table_style=table_style,
+        table_columns=tuple(find_column(table, n) for n in several(table_rows or ())) or None,
+        discovery=None if replicate is None else Discovery.typed(replicate),
         report_title=title,
         report_sections=None if sections is None else tuple(sections),
     )

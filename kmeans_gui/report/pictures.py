@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present.report.blocks import (
     CurvesPlot,
+    DendrogramPlot,
     DriversPlot,
     MapPlot,
     Picture,
@@ -17,6 +18,7 @@ from kmeans_core.present.report.blocks import (
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drivers import DriversDrawing
 from kmeans_gui.plots.figure import Figure
+from kmeans_gui.plots.hierarchy.dendrogram import DendrogramDrawing
 from kmeans_gui.plots.k_plot import KPlot
 from kmeans_gui.plots.map.picture import MapPicture, map_picture
 from kmeans_gui.plots.map.scatter import Scatter
@@ -70,6 +72,11 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
         case CurvesPlot():
             (curves := CurvesDrawing()).show_curves(plot.curves, plot.names)
             return _render_png(curves, width, round(0.85 * height))
+        case DendrogramPlot():
+            drawing = DendrogramDrawing()
+            drawing.branches, drawing.names = plot.branches, plot.result.names
+            drawing.current = plot.result.fitted_k
+            return _render_png(drawing, width, round(0.85 * height))
         case RuleNode():
             (tree := TreeDrawing()).show_tree(plot)
             return _render_png(tree, 0, 0)

@@ -18,6 +18,7 @@ from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.prepare.step_formats import formats_of
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.run.adjust.moving import MOVED_NOTE
+from kmeans_core.run.compare.replication import Discovery
 from kmeans_core.shape.assist.columns import column_offers
 from kmeans_core.shape.assist.conditions import cell_filters, column_filters
 from kmeans_core.shape.steps import Filter
@@ -33,6 +34,7 @@ from kmeans_gui.shaping.recodings import recodes_for
 from kmeans_gui.shaping.step_editor import StepEditor
 
 _MOST_VALUES_ORDERED = 60
+_MOST_WAVES = 20  # a column with more values is not offered for a replication
 _WEIGHT_TIP = "Each row counts as often as this column says, in the clusters and in every share."
 _TOTAL_TIP = "K-means then gives each cluster about the same total of this column."
 _SERIES_TIP = "One measure over time: the columns share a scale, and are drawn as curves."
@@ -130,6 +132,7 @@ class ColumnMenu(QMenu):
         self._offer_totals()
         if len(names) == 1:
             self._offer_design(names[0])
+            self._offer_replication(self._columns[0])
         self._offer_order()
         self._offer_battery()
         self._offer_series()
@@ -208,6 +211,16 @@ class ColumnMenu(QMenu):
             action = self._offer_edit(setting.title, change, setting.about, menu)
             action.setCheckable(True)
             action.setChecked(has_it)
+
+    def _offer_replication(self, column: Column) -> None:
+        document = self._document
+        if document.recipe.choice(column.name).used or column.has_more_levels_than(_MOST_WAVES):
+            return
+        if document.result and len(values := column.categories()[1]) > 1:
+            menu = self.addMenu("Replicate")
+            for value in values:
+                run = partial(document.replicate, Discovery(column.name, value))
+                self.offer(f"Fit on {value}, and test on the rest", run, menu)
 
     def _offer_order(self) -> None:
         names = self._names

@@ -158,7 +158,9 @@ class Workspace(QFrame):
         for name in own:
             self.tables.offer_tab(name, True)
         if own or self.tables.current in others:
-            self.tables.show_tab(own[0] if own else "Clusters")
+            # A replication has no second run for the first of Compare's tables to show.
+            is_idle = title == "Compare" and self._document.view.shows_replication
+            self.tables.show_tab(own[0] if own and not is_idle else "Clusters")
         for name in others:
             self.tables.offer_tab(name, False)
         if filled:

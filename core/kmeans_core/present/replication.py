@@ -1,18 +1,30 @@
 """Puts a replication into a sentence, a table and a record for JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from kmeans_core.base.wording import join_names
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.wording import join_names, level_label
 from kmeans_core.insight.agreement import CLEAR_MATCH
-from kmeans_core.present.grid import Cell, Grid, Heading, NumberCell, Row
+from kmeans_core.insight.contrasts.survey import level_of_rows
+from kmeans_core.insight.profiles.groups import Groups
+from kmeans_core.insight.profiles.profile import NumberProfile
+from kmeans_core.present.grid import Cell, Grid, NumberCell, Row
+from kmeans_core.present.result_grids import cluster_headings
 from kmeans_core.present.summary import figures
+from kmeans_core.present.summary.evidence import Evidence
+from kmeans_core.present.summary.highlights import MOST_PROFILE_LINES
 from kmeans_core.run.compare.replication import Replication
 from kmeans_core.run.result import Result
+from kmeans_core.tables.table import numbers_of
 
-_HEADINGS = ("Discovery rows", "Others, placed", "Others, own fit", "Jaccard overlap")
+_SHARES = (
+    "Share of the discovery rows",
+    "Share of the others, placed",
+    "Share of the others, refitted",
+)
 
 
 def replication_headline(found: Replication) -> str:
@@ -39,25 +51,61 @@ def replication_notes(found: Replication, result: Result) -> list[str]:
     )
     return [
         f"The discovery rows are {found.discovery.words} ({result.counted(first)}). The other "
-        f"{rest:,} were placed in their clusters, and also fitted by themselves.{edits}",
+        f"{rest:,} were placed in their clusters, and also refitted by themselves.{edits}",
         f"A cluster replicates if those two labellings overlap by {CLEAR_MATCH} or more. The "
         f"discovery fit agrees with the clusters of all rows at {found.likeness:z.2f}.",
     ]
 
 
-def replication_grid(found: Replication, names: Sequence[str], hidden: Sequence[int] = ()) -> Grid:
-    """Return each cluster's shares and overlap. The `hidden` clusters get dashes."""
+def replication_grid(
+    found: Replication, names: Sequence[str], hidden: Sequence[int] = (), means: Sequence[Row] = ()
+) -> Grid:
+    """Return each cluster's overlap and shares, above any `means`. `hidden` clusters get dashes."""
+    shown = np.where(np.isin(range(len(names)), hidden), np.nan, 1)
+    overlaps = [figures.plain(overlap, 2) for overlap in found.jaccard * shown]
+    cells = [
+        Cell(each.text, 0.6 * (each.value < CLEAR_MATCH), figures=(each,)) for each in overlaps
+    ]
+    rows = [Row("Jaccard overlap", cells.__getitem__)]
+    for label, shares in zip(_SHARES, found.shares * shown, strict=True):
+        rows.append(_row(label, [figures.share(share, 1) for share in shares]))
+    title = [Row("In the discovery fit, and in the refit")] if means else []
+    return Grid(cluster_headings(names), [*rows, *title, *means])
 
-    def row(cluster: int) -> Row:
-        values = np.append(found.shares[:, cluster], found.jaccard[cluster])
-        *shares, jaccard = values * (np.nan if cluster in hidden else 1)
-        numbers: list[NumberCell] = [figures.share(share, 1) for share in shares]
-        cells = [Cell(number.text, figures=(number,)) for number in numbers]
-        overlap = figures.plain(jaccard, 2)
-        cells.append(Cell(overlap.text, 0.6 * (jaccard < CLEAR_MATCH), figures=(overlap,)))
-        return Row(names[cluster], cells.__getitem__, cluster=cluster)
 
-    return Grid([*map(Heading, _HEADINGS)], [*map(row, range(len(names)))])
+def replication_means(
+    found: Replication, evidence: Evidence, outcome: str | None,
+    may_show: Callable[[Floats, Ints], bool] | None = None,
+) -> Iterator[Row]:  # fmt: skip
+    """Yield the two fits' means or rates, for the outcome and the main clustered columns.
+
+    `may_show` gets a column's values and one fit's labels, and can refuse that column.
+    """
+    result, (first, _, refitted) = evidence.findings.result, found.labels
+    chosen = dict.fromkeys([evidence.named(outcome), *evidence.used[:MOST_PROFILE_LINES]])
+    for column in filter(None, chosen):
+        label = evidence.label(column)
+        if isinstance(column, NumberProfile):
+            values = numbers_of(column.column)
+        else:
+            codes, level = level_of_rows(column), figures.telling_level(column)
+            values = np.where(codes < 0, np.nan, codes == level)
+            label = level_label(label, column.levels[level])
+        if may_show and not (may_show(values, first) and may_show(values, refitted)):
+            continue
+        for labels, words in (first, label), (refitted, "in the refit"):
+            means = Groups(labels, result.k, result.groups.weights).means(values)[:-1]
+            if isinstance(column, NumberProfile):
+                numbers = [figures.in_units(column, mean) for mean in means]
+            else:
+                numbers = [figures.share(mean, 1) for mean in means]
+            yield _row(words, numbers, minor=labels is refitted)
+
+
+def _row(label: str, numbers: Sequence[NumberCell], *, minor: bool = False) -> Row:
+    return Row(
+        label, [Cell(each.text, figures=(each,)) for each in numbers].__getitem__, minor=minor
+    )
 
 
 def replication_record(found: Replication) -> dict[str, Any]:

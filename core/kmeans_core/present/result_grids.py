@@ -15,6 +15,7 @@ from kmeans_core.insight.stability import Stability
 from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.numerics.silhouette import Silhouette
 from kmeans_core.prepare.fitting import RARE_SHARE
+from kmeans_core.present.centers import squares_rows, z_row
 from kmeans_core.present.grid import Cell, Grid, Heading, Row, shade_of
 from kmeans_core.present.summary import figures
 from kmeans_core.run.compare.two_runs import Comparison
@@ -29,6 +30,7 @@ STATISTICS: dict[Statistic, str] = {
     "mean": "Mean",
     "median": "Median (middle half)",
     "center": "Centre, transformed back",
+    "z": "Centre, in z units",
 }
 LEVELS_SHOWN = 6
 LARGE_SHARE = 0.1
@@ -99,12 +101,17 @@ def profile_grid(
         return own
 
     for found in used:
+        if statistic == "z" and isinstance(found, NumberProfile):
+            rows.append(z_row(found, result, found.column.title))
+            continue
         own = lines(found, (centers or {}).get(found.column.name))
         # Omit the ratio to all rows (lift) for a clustered column, in which the clusters are bound
         # to differ.
         rows += [row for row in own if not (row.minor and row.label == _LIFT)]
+    if statistic == "z":
+        rows += squares_rows(result)
     if others:
-        as_means = " (means)" if statistic == "center" else ""
+        as_means = " (means)" if statistic in ("center", "z") else ""
         rows.append(Row(f"Not used for clustering{as_means}"))
     for found in others:
         rows += lines(found)

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from kmeans_core.run.compare.replication import Discovery
+
 AxisKey = str | int  # a column's name, or a key of `present.map_axes.SPECIAL_AXES`
-Statistic = Literal["mean", "median", "center"]
+Statistic = Literal["mean", "median", "center", "z"]
 TableStyle = Literal["plain", "mean", "median"]
 
 
@@ -24,17 +26,24 @@ class ViewState:
     statistic: Statistic = "mean"
     compare: int | None = None  # the index of the pinned run to compare with; None uses raw values
     compare_column: str | None = None  # a column to compare with, in place of a run
+    discovery: Discovery | None = None  # the rows that a replication fits first, if one is wanted
+    shows_replication: bool = False  # whether Compare shows that in place of a run or a column
     page: str = "Explore"  # the title of the open page
     amount: str | None = None  # the column that the summary totals; None picks one, "" means none
     table_style: TableStyle = "plain"  # how the Summary page's table shows numbers
-    # The columns of the Summary page's table; None shows the default ones.
+    # The columns of the Summary page's table, in order; None shows the default ones.
     table_columns: tuple[str, ...] | None = None
     report_title: str = ""
     # The keys of the report's parts; None takes those that are usual for the format.
     report_sections: tuple[str, ...] | None = None
 
     @property
+    def compares_runs(self) -> bool:
+        """Return whether the Compare view is open on anything but a replication."""
+        return "Compare" in self.tabs and not self.shows_replication
+
+    @property
     def authored(self) -> tuple[object, ...]:
         """Return the choices that count as unsaved work when changed, unlike the open page."""
         summary = self.outcome, self.amount, self.table_style, self.table_columns
-        return *summary, self.report_title, self.report_sections
+        return *summary, self.discovery, self.report_title, self.report_sections

@@ -1,4 +1,4 @@
-"""The Compare panel: sets the current run against the raw values, a pinned run or a column."""
+"""The Compare panel: sets the current run against raw values, a pinned run, a column or itself."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,10 +7,18 @@ from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import shortened
 from kmeans_core.present.comparison_grids import column_grid
-from kmeans_core.present.grid import Grid
+from kmeans_core.present.grid import Grid, Row
+from kmeans_core.present.replication import (
+    replication_grid,
+    replication_headline,
+    replication_means,
+    replication_notes,
+)
 from kmeans_core.present.result_grids import moved_grid
 from kmeans_core.present.sentences import other_run_title, pin_title, settings_in_words
+from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.recipe.words import describe_briefly
+from kmeans_core.run.compare.replication import Discovery, Replication, replicate
 from kmeans_core.run.compare.two_runs import Comparison, compare, raw_run
 from kmeans_core.run.compare.with_column import ColumnComparison, compare_with_column
 from kmeans_core.run.findings import Findings
@@ -33,8 +41,8 @@ from kmeans_gui.widgets.controls import (
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
-# What to compare with: a pin's index, a column's name, or None for raw values.
-Side = int | str | None
+# What to compare with: a pin's index, a column's name, a replication, or None for raw values.
+Side = int | str | Discovery | None
 _INDEX = "Agreement is the adjusted Rand index."
 
 
@@ -68,21 +76,29 @@ class ComparePanel(Panel):
 
     def show_result(self, result: Result, findings: Findings) -> None:
         side: Side = self.other.key
+        outcome = self.document.view.outcome
         other = self._pinned[side] if isinstance(side, int) else None
 
         def work(job: Job) -> Callable[[], None]:
             try:
+                if isinstance(side, Discovery):
+                    repeated = replicate(findings, side, job)
+                    means = [
+                        *replication_means(repeated, Evidence.of(findings, None, job), outcome)
+                    ]
+                    return partial(self._show_replication, repeated, result, means)
                 if isinstance(side, str):
                     return partial(self._show_column, compare_with_column(result, side))
                 found = compare(result, other or raw_run(result, job), job)
             except UserError as error:
-                cause = "" if isinstance(side, str) else "The raw values cannot be clustered. "
+                cause = "The raw values cannot be clustered. " * (side is None)
                 return partial(self._clear, f"{cause}{error}")
             return partial(self._show_run, found, found.other.title or other_run_title(side))
 
         self._clear("Comparing…")
-        for about_runs in (self._right, self.settings):
-            about_runs.setVisible(not isinstance(side, str))
+        self._right.setVisible(not isinstance(side, str | Discovery))
+        self.settings.setVisible(not isinstance(side, str))
+        self._moved_title.setVisible(not isinstance(side, Discovery))
         self.ask("comparison", work, lambda show: show())
 
     def _show_run(self, comparison: Comparison, title: str) -> None:
@@ -113,10 +129,16 @@ class ComparePanel(Panel):
         self.moved.show_grid(grid)
         self._rows_of_cell = rows_of_cell
 
+    def _show_replication(self, found: Replication, result: Result, means: list[Row]) -> None:
+        self.summary.say(replication_headline(found))
+        self.settings.setText(" ".join(replication_notes(found, result)))
+        self.moved.show_grid(replication_grid(found, result.names, means=means))
+
     def _clear(self, words: str) -> None:
         self._rows_of_cell = None
         self.summary.say(words)
         self.settings.clear()
+        self.settings.setToolTip("")
         self._moved_title.say("")
         self.moved.show_grid(Grid())
         self.drivers.show_drivers([])
@@ -135,9 +157,13 @@ class ComparePanel(Panel):
         sides: dict[Side, str] = {None: "Raw values"}
         for place, run in enumerate(self._pinned):
             sides[place] = f"{pin_title(run, place)}: {describe_briefly(run.recipe, run.k)}"
+        for discovery in filter(None, (Discovery(), view.discovery)):
+            sides[discovery] = f"Replication: fit on {discovery.words}"
         names = (each.name for each in document.table.columns) if document.table else ()
         self.other.offer(sides | {name: f"Column: {document.recipe.title(name)}" for name in names})
-        self.other.show_key(view.compare_column or view.compare)
+        self.other.show_key(
+            view.discovery if view.shows_replication else view.compare_column or view.compare
+        )
 
     def _follow_pins(self) -> None:
         """Compare with the last pin after one is added or removed. A renaming keeps the choice."""
@@ -152,7 +178,9 @@ class ComparePanel(Panel):
         self.refresh()
 
     def _choose(self, side: Side) -> None:
-        if isinstance(side, str):
+        if isinstance(side, Discovery):
+            self.document.replicate(side)
+        elif isinstance(side, str):
             self.document.compare_with(None, side)
         else:
             self.document.compare_with(side)

@@ -56,7 +56,7 @@ def test_the_table_has_the_chosen_order_with_letters_under_rows_that_differ(run)
         *("Used for clustering", "x"),
     ]
     assert [line[1:4] for line in lines if line[0] == "pairwise"] == [[*"abb"], [*"aab"]]
-    assert lines[4][-3].startswith("χ²(2) = ")
+    assert lines[4][-3].startswith("χ²(2) =")
 
 
 def test_two_clusters_share_a_letter_exactly_if_they_do_not_differ():

@@ -21,6 +21,7 @@ from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.curves import Curves
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.hierarchy import Branches
 
 _NARROWEST_CELL, _WIDEST_CELL = 8, 14  # a table cell's width in characters; longer text wraps
 
@@ -205,11 +206,17 @@ class CurvesPlot:
 
 
 @dataclass(frozen=True, eq=False)
+class DendrogramPlot:
+    result: Result
+    branches: Branches
+
+
+@dataclass(frozen=True, eq=False)
 class Picture:
     """Describes a plot that the window's code draws into the report as an image."""
 
     about: str  # the picture's alternative text, for screen readers
-    plot: MapPlot | ScoresPlot | DriversPlot | CurvesPlot | RuleNode
+    plot: MapPlot | ScoresPlot | DriversPlot | CurvesPlot | DendrogramPlot | RuleNode
 
 
 Block = Text | Overview | Cards | Rates | ProfileChart | TableBlock | Picture

@@ -11,7 +11,7 @@ from kmeans_core.base.wording import join_names, percent
 from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present import change_grids, result_grids, sentences
 from kmeans_core.present.grid import Cell, Grid, Heading, Row
-from kmeans_core.present.report import blocks
+from kmeans_core.present.report import blocks, checks
 from kmeans_core.present.report.blocks import (
     Block,
     Finding,
@@ -217,7 +217,7 @@ def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section
     """Yield sections that compare with another run, if the user pinned one or opened Compare."""
     result, pin = shown.result, shown.view.compare
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
-    if other is None and (pinned or "Compare" in shown.view.tabs):
+    if other is None and (pinned or shown.view.compares_runs):
         pin, other = None, raw_run(result, shown.progress)
     if other is None:
         return
@@ -277,9 +277,12 @@ PARTS = {
     "changes": ReportPart("Changes since the earlier file", _changes),
     "clusters": ReportPart("Each cluster", _clusters),
     "table": ReportPart("Profile table", _table),
+    "centres": ReportPart("Centres in z units", checks.centers_section),
     "map": ReportPart("Map", _map),
+    "dendrogram": ReportPart("Dendrogram", checks.dendrogram_section),
     "tree": ReportPart("Decision tree", _tree),
     "firmness": ReportPart("Separation and stability", _firmness),
+    "replication": ReportPart("Replication", checks.replication_section),
     "scores": ReportPart("Number of clusters", _scores),
     "comparison": ReportPart("Comparison", _comparison),
     "methods": ReportPart("Methods and references", _methods),
@@ -292,7 +295,10 @@ def parts_on_offer(result: Result, view: ViewState, pinned: Sequence[Result]) ->
         "outcome": not view.outcome,
         "curves": not result.recipe.series,
         "changes": result.earlier is None,
-        "comparison": not (pinned or "Compare" in view.tabs),
+        "centres": view.table_style == "plain",
+        "dendrogram": not result.recipe.algorithm.builds_tree,
+        "replication": view.discovery is None,
+        "comparison": not (pinned or view.compares_runs),
     }
     return [key for key in PARTS if not idle.get(key)]
 

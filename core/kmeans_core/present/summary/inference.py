@@ -19,7 +19,8 @@ def statistic_cell(test: Significance) -> Cell:
         return Cell("–")
     # A comma parts the two degrees of freedom, so they take no thousands separator.
     freedom = ", ".join(f"{each:.{int(each < 100)}f}".removesuffix(".0") for each in test.freedom)
-    opening = f"{test.symbol}({freedom}) = "
+    # The no-break space lets a narrow cell wrap before the equals sign, and not after it.
+    opening = f"{test.symbol}({freedom}) =\N{NO-BREAK SPACE}"
     text = opening + number(test.statistic, 2 if test.statistic < 100 else 0)
     return Cell(text, figures=(NumberCell(text, test.statistic, f'"{opening}"#,##0.00'),))
 

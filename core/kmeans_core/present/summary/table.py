@@ -263,6 +263,10 @@ class _Lines:
     def _levels(self, found: CategoryProfile) -> Iterator[Row]:
         is_scale = bool(found.column.style.order)  # a rating shows even answers that nobody gave
         order = [i for i in figures.levels_in_order(found) if is_scale or found.counts[-1, i]]
+        if own := self.result.recipe.choice(found.column.name).order:
+            # The user's order holds in the table even if the column is not clustered on.
+            places = {level: place for place, level in enumerate(own)}
+            order.sort(key=lambda level: places.get(found.levels[level], len(own)))
         common = np.argsort(-found.masses[-1], kind="stable")[:MOST_LEVEL_ROWS]
         is_short = len(order) <= MOST_LEVEL_ROWS + 1 or is_scale
         rest = [] if is_short else [level for level in order if level not in common]

@@ -20,6 +20,7 @@ from kmeans_gui.plots.map.picture import MapPicture, map_picture
 from kmeans_gui.plots.map.scatter import Scatter
 from kmeans_gui.widgets.controls import Choice, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
+from kmeans_gui.widgets.rows.model import rounded_cells
 
 _AXIS_TIP = (
     "The overviews show the most of the rows' spread (principal components), and the contrasts "
@@ -142,7 +143,8 @@ class MapPanel(Panel):
         self.document.focus.rows_requested.emit(rows, "Selected on the map")
 
     def _describe(self, row: int) -> str:
-        result, table = self.document.result, self.document.table
+        result = self.document.result
+        table = result.table if result else self.document.table
         if table is None:
             return ""
         lines = [f"Row {row + 1:,}"]
@@ -152,9 +154,12 @@ class MapPanel(Panel):
             lines.append(result.prepared.notes.text(row))
         shown = [table.columns[0].name, self.across.key, self.up.key, self.color.key]
         shown += [choice.name for choice in self.document.recipe.used]
-        names = [name for name in dict.fromkeys(shown) if isinstance(name, str)]
-        for name in names[:_COLUMNS_IN_TOOLTIP]:
-            cell = table.column(name).texts(np.array([row]))[0]
+        known = {each.name for each in table.columns}
+        names = [name for name in dict.fromkeys(shown) if name in known]
+        for name in map(str, names[:_COLUMNS_IN_TOOLTIP]):
+            own, rows = table.column(name), np.array([row])
+            is_figure = own.style.computed or own.chosen_format
+            cell = (rounded_cells(own, rows) if is_figure else own.texts(rows))[0]
             lines.append(f"{shortened(name, 40)}: {shortened(cell, 40)}")
         return "\n".join(filter(None, lines))
 

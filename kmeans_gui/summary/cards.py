@@ -105,6 +105,8 @@ def _key_figures(card: Card, summary: Summary) -> list[QVBoxLayout]:
     ]
     if summary.totals and card.amount:
         share = percent(summary.totals.shares[card.cluster].value)
+        if summary.totals.are_held_equal:
+            share = summary.totals.totals[card.cluster].text
         figures.append((share, f"of {in_a_sentence(summary.totals.label)}", card.amount))
     if summary.outcome and card.outcome:
         value = summary.outcome.values[card.cluster].text

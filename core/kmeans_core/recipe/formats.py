@@ -62,6 +62,8 @@ def stored_format(column: Column, typed: str, table: Table) -> str:
 
     The values settle whether "percent" means 0.72 or 72, and the table which currency is meant.
     """
+    if column.kind != "number" and not column.style.otherwise_numbers:
+        raise UserError(f"{column.name} does not hold numbers, so it takes no format.")
     word = typed.strip()
     word = word.lower() if word.lower() in (*FORMAT_TITLES, "percent") else word
     if word == "percent":

@@ -34,7 +34,7 @@ NOT_MONEY = folded_words(
     "score, index, rank, log, purchases, payments, gifts, donations"
 )
 # These words mark values from 0 to 1 as shares, and those below mark a column of percentages.
-SHARES = folded_words("share, proportion, fraction, frequency, freq, rate, discount, anteil")
+SHARES = folded_words("share, proportion, prop, fraction, frequency, freq, rate, discount, anteil")
 NOT_SHARES = folded_words("exchange, fx, per, price, hz")
 PERCENTS = folded_words("pct, prc, percent, percentage, prozent, pourcentage, porcentaje")
 # With these words beside a currency, the figures are not in single dollars or euros.

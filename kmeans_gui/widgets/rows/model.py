@@ -124,7 +124,7 @@ class RowsModel(QAbstractTableModel):
             column = self.table.columns[section - 1]
             is_computed = column.name in self.computed
             self._pages[page, section] = (
-                _rounded(column, rows) if is_computed else column.texts(rows)
+                rounded_cells(column, rows) if is_computed else column.texts(rows)
             )
         return self._pages[page, section][place]
 
@@ -144,13 +144,13 @@ class RowsModel(QAbstractTableModel):
         return CELL_RIGHT if columns[section - 1].kind == "number" else CELL_LEFT
 
 
-def _rounded(column: Column, rows: Ints) -> list[str]:
+def rounded_cells(column: Column, rows: Ints) -> list[str]:
     """Return a computed column's cells as text, rounded to suit its typical value."""
     if column.kind != "number" or (numbers := column.numbers) is None or column.style.order:
         return column.texts(rows)
     sample = np.abs(numbers[sample_rows(len(numbers), 1_000)])
     fractions = sample[sample % 1 > 0]
-    if not len(fractions):
+    if not len(fractions) and column.format.is_plain:
         return column.texts(rows)
-    decimals = max(2, decimals_for(float(np.median(fractions))))
+    decimals = max(2, decimals_for(float(np.median(fractions)))) if len(fractions) else 0
     return ["" if np.isnan(v) else column.format.text(v, decimals) for v in numbers[rows]]

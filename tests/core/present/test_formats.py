@@ -153,6 +153,7 @@ def test_percent_is_settled_by_the_values_and_currency_by_the_table(tmp_path):
     [
         ({"format": "Price=pounds"}, "is no format for Price"),
         ({"format": "Prise=£"}, "Prise"),
+        ({"format": "Channel=percent"}, "does not hold numbers"),
         ({"format": "Price"}, "is not NAME=FORMAT"),
         ({"rows_are": "x" * 31}, "up to 30 characters"),
     ],

@@ -18,6 +18,8 @@ Measure = Literal[
     "action",  # how many times one kind of thing was done
     "age",
     "date",
+    "latitude",
+    "longitude",
     "recency",  # the time since the latest line
     "tenure",  # the time since the first line
     "frequency",  # the number of orders, visits or lines

@@ -45,6 +45,8 @@ _LADDERS: dict[Measure, Ladder] = {
         "much older {}|older {}|fairly old {}|mid-period {}|fairly recent {}|recent {}|"
         "very recent {}"
     ),
+    "latitude": _ladder("far south|south|south-central|mid-latitude|north-central|north|far north"),
+    "longitude": _ladder("far west|west|west-central|central|east-central|east|far east"),
     "recency": _ladder("very recent|recent|fairly recent|mid-recency|lapsing|lapsed|long lapsed"),
     "tenure": _ladder(
         "very new|new|fairly new|medium tenure|established|long-standing|very long-standing"
@@ -68,6 +70,8 @@ _COMPARISONS: dict[Measure, tuple[str, str, str]] = {
     "action": ("have", "fewer “{}” lines", "more “{}” lines"),
     "age": ("are", "younger", "older"),
     "date": ("have", "earlier {}", "later {}"),
+    "latitude": ("lie", "further south", "further north"),
+    "longitude": ("lie", "further west", "further east"),
     "recency": ("were last active", "more recently", "longer ago"),
     "tenure": ("started", "more recently", "longer ago"),
     "frequency": ("come back", "less often", "more often"),

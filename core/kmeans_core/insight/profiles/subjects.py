@@ -63,6 +63,9 @@ def subjects_of(
         if measure == "count" and label.lower().startswith(_COUNT):
             label = label[len(_COUNT) :]
         subjects[name] = Subject(label, measure, places.get(name, 0), batteries.get(name))
+    degrees = [name for name in used if subjects[name].measure in ("latitude", "longitude")]
+    if len(degrees) > 2:  # "north" would not say which of several places is meant
+        subjects |= {name: replace(subjects[name], measure="amount") for name in degrees}
     subjects = _without_units(subjects, [name for name in used if not by_name[name].label])
     for at, series in enumerate(rules.series):
         names = [name for name in series if name in subjects]
@@ -85,6 +88,8 @@ def _measure(column: Column, label: str) -> Measure:
         return "flag" if is_mark(column) else "category"
     if column.kind == "date":
         return "date"
+    if column.format.kind in ("latitude", "longitude"):
+        return "latitude" if column.format.kind == "latitude" else "longitude"
     if column.style.order:
         return "rating"
     some, said = sampled(column.numbers), parsed(column.name)

@@ -11,7 +11,12 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.run.segments.losses import names_dropped
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
-from kmeans_core.tables.formats.databases.access import CONNECT, is_approved, not_connected
+from kmeans_core.tables.formats.databases.access import (
+    CONNECT,
+    NotConnected,
+    is_approved,
+    not_connected,
+)
 from kmeans_core.tables.given_input import in_name_order, input_of
 from kmeans_core.tables.inputs import DatabaseInput, FileInput, Input, PastedInput
 from kmeans_core.tables.options import ReadOptions
@@ -57,8 +62,6 @@ class OpenCommands:
 
     def connect_database(self, input: Input | None = None) -> None:
         """Ask before connecting to the database of `input`, or else of the open table."""
-        from kmeans_gui.dialogs.database import DatabaseDialog
-
         document = self._document
         wanted = input or document.input
 
@@ -72,10 +75,15 @@ class OpenCommands:
                     "connected", "Connected. Steps can now run in the database."
                 )
 
-        start = wanted.database if wanted else None
-        DatabaseDialog(
-            self._window, document.jobs, chosen, start, title="Connect", verb="OK"
-        ).open()
+        self._ask_to_connect(wanted.database if wanted else None, chosen)
+
+    def _ask_to_connect(
+        self, start: DatabaseInput | None, chosen: Callable[[DatabaseInput], None]
+    ) -> None:
+        from kmeans_gui.dialogs.database import DatabaseDialog
+
+        jobs = self._document.jobs
+        DatabaseDialog(self._window, jobs, chosen, start, title="Connect", verb="OK").open()
 
     def paste(self) -> None:
         clipboard = QApplication.clipboard()
@@ -140,7 +148,10 @@ class OpenCommands:
 
     def _load(self, input: Input, done: Callable[[Loaded], None]) -> None:
         def failed(error: UserError) -> None:
-            self._document.messages.tell_error("event", error, input)
+            if isinstance(error, NotConnected):  # a project was saved before its steps had run
+                self._ask_to_connect(error.input, lambda _: self._load(input, done))
+            else:
+                self._document.messages.tell_error("event", error, input)
 
         work = partial(load_input, input)
         self._document.jobs.start("open", "fit", work, done, title="Opening", failed=failed)

@@ -102,7 +102,12 @@ class StepBar(QFrame):
             old.hide()
             old.deleteLater()
         name = label(shortened(table_title(source), 50), "heading")
-        self._add(name, label(plural(working.source_rows, "row"), "muted"))
+        rows = plural(working.source_rows, "row")
+        if source.source_rows and working.of_whole_file:
+            rows = plural(source.source_rows, "row")
+        elif source.source_rows:
+            rows = f"a sample of {source.n_rows:,} of {plural(source.source_rows, 'row')}"
+        self._add(name, label(rows, "muted"))
         recipe = self._document.recipe
         self._labels = recipe.short_labels
         self.chips = [

@@ -1,7 +1,6 @@
 """The base of the step dialogs: a live preview, and an OK that accepts only steps that run."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +12,7 @@ from kmeans_core.base.wording import percent, plural, shortened
 from kmeans_core.shape.assist.editing import Preview, preview_step, replaced
 from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.steps import Step
+from kmeans_core.shape.working import NoRowsInSample
 from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.document import Document
@@ -23,6 +23,7 @@ from kmeans_gui.widgets.grid_view import CELL_RIGHT
 
 _PAUSE_MS = 120  # the pause in typing after which the preview is computed
 _PREVIEW_ROWS = 4
+_OF_SAMPLE = "This preview is of the sample; OK runs the step on all rows. "
 _JOB = "step preview"
 
 
@@ -110,23 +111,35 @@ class StepDialog(Dialog):
         state = self.document.state
         wanted = replace(state, recipe=replace(recipe, steps=steps)).with_lock_checked(state).recipe
 
-        def work(job: Job) -> list[Preview]:
+        def work(job: Job) -> tuple[list[Preview], bool]:
             # All steps are run, since the later ones must still work.
-            states = tables.states(wanted, job)
+            states = tables.states(wanted, job, preview_from=first)
             pairs = pairwise(states[first : first + len(new) + 1])
-            return [preview_step(before, after, rows=_PREVIEW_ROWS) for before, after in pairs]
+            previews = [preview_step(before, after, rows=_PREVIEW_ROWS) for before, after in pairs]
+            return previews, states[-1].is_preview
 
-        done = partial(self._show, steps)
-        self.document.jobs.start(_JOB, "view", work, done, failed=self._refuse)
+        def failed(error: UserError) -> None:
+            if isinstance(error, NoRowsInSample):
+                self.say(str(error), "")
+                self._allow(steps, {})
+            else:
+                self._refuse(error)
 
-    def _show(self, steps: tuple[Step, ...], previews: list[Preview]) -> None:
+        self.document.jobs.start(
+            _JOB, "view", work, lambda found: self._show(steps, *found), failed=failed
+        )
+
+    def _show(self, steps: tuple[Step, ...], previews: list[Preview], of_sample: bool) -> None:
         try:
-            self.say(self.effect(previews), "")
+            self.say(_OF_SAMPLE * of_sample + self.effect(previews), "")
         except UserError as error:
             self._refuse(error)
             return
+        self._allow(steps, self.previewed(previews))
+
+    def _allow(self, steps: tuple[Step, ...], cells: dict[str, list[str]]) -> None:
         self._checked = steps
-        self.preview.show_columns(self.previewed(previews))
+        self.preview.show_columns(cells)
         if self._accept_when_checked:
             self.accept()
 

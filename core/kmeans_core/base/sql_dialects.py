@@ -3,7 +3,8 @@
 To add a database, add a `Dialect` to `DIALECTS`. Other code asks for its fields, never its name.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 # The types of column that a query can use as they are. A time with a zone counts as its UTC time.
@@ -67,6 +68,8 @@ class Dialect:
     has_zone: str = "1 = 0"  # true if the cell's type is a time with a time zone
     seconds: str  # the seconds since 1970 of a date, or of a time without a zone, taken as UTC
     zoned_seconds: str = ""  # the same for a time with a zone, where `seconds` would ignore it
+    # The days since 1970 of a cell of a known type, where that is quicker than through `seconds`.
+    days: Mapping[SqlKind, str] = field(default_factory=dict, compare=False)
     date_of_day: str  # the date that is x whole days after 1 January 1970
     timestamp_of_second: str  # the date and time that is x whole seconds after it
     year: str = "EXTRACT(YEAR FROM x)"
@@ -175,6 +178,11 @@ DIALECTS = {
         has_zone="PG_TYPEOF(x) = CAST('timestamptz' AS REGTYPE)",
         seconds="EXTRACT(EPOCH FROM CAST(x AS TIMESTAMP))",
         zoned_seconds="EXTRACT(EPOCH FROM CAST(x AS TIMESTAMPTZ))",
+        days={
+            "date": "CASE WHEN ISFINITE(x) THEN CAST(x - DATE '1970-01-01' AS FLOAT8) END",
+            # With its schema, sqlglot does not turn it into EXTRACT, which gives a slow NUMERIC.
+            "time": "CASE WHEN ISFINITE(x) THEN PG_CATALOG.DATE_PART('epoch', x) / 86400 END",
+        },
         date_of_day="DATE '1970-01-01' + CAST(x AS INT)",
         timestamp_of_second="TO_TIMESTAMP(x) AT TIME ZONE 'UTC'",
         stop="CAST(x AS DOUBLE PRECISION)",

@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
+from kmeans_core.base.sql_dialects import SqlType
 from kmeans_core.prepare.steps import ColumnStep, NumberStep
 from kmeans_core.run.spellings import Spellings, spellings_in
 from kmeans_core.run.usual_range import usual_range
@@ -49,6 +50,7 @@ class ModelColumn:
     open_ends: tuple[tuple[str, float], ...] = ()
     # The usual range of the fitted values, to warn when a new file's lie outside it.
     usual_range: tuple[float, float] | None = None
+    sql_type: SqlType | None = None  # the column's type, if it was read from a database server
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -73,6 +75,7 @@ class ModelColumn:
             zone_offset(column.cells) if column.kind == "date" and not style.in_utc else 0,
             open_ends=_open_ends(style),
             usual_range=usual_range(column),
+            sql_type=style.sql_type,
         )
 
     @classmethod

@@ -10,6 +10,7 @@ from kmeans_core.run.new_data.ids import matching_rule, possible_ids, suggested_
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.steps import group_keys
+from kmeans_core.shape.working import ROWS_OF_DATABASE
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.ids import spellings_of
 
@@ -40,6 +41,8 @@ def _moves_of(result: Result, rows: Ints, cluster: int) -> list[HandMove]:
         rule = matching_rule(result, result.source, name)
         named, unnamed = rows[codes[rows] >= 0], rows[codes[rows] < 0]
         moves = [HandMove(name, texts[code].as_py(), cluster, rule) for code in codes[named]]
+    if len(unnamed) and result.working.is_from_database:
+        raise UserError(ROWS_OF_DATABASE)
     numbers = result.working.sources_of(unnamed) + 1
     return [*moves, *(HandMove("", str(number), cluster) for number in numbers)]
 

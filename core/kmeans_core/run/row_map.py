@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.shape.steps import group_keys
 from kmeans_core.shape.working import Working
+from kmeans_core.tables.ids import row_texts
+from kmeans_core.tables.values.arrow_buffers import to_numpy
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,12 @@ class RowMap:
     def between(cls, before: Working, after: Working) -> Self:
         """Return the map that pairs the rows which come from the same source rows."""
         is_same_unit = group_keys(before.steps) == group_keys(after.steps)
+        if (
+            is_same_unit
+            and before.file_summary is not after.file_summary
+            and (before.is_from_database or after.is_from_database)
+        ):
+            return cls(_places_by_cells(before, after), after.table.n_rows)
         if not is_same_unit or before.source_rows != after.source_rows:
             return cls(None, after.table.n_rows)
         earlier, later = before.row_of_source, after.row_of_source
@@ -50,3 +59,12 @@ class RowMap:
             return np.empty(0, np.intp)
         places = self.places[np.asarray(rows, np.intp)]
         return np.sort(places[places >= 0])
+
+
+def _places_by_cells(before: Working, after: Working) -> Ints:
+    """Pair the rows of two answers of a database, by a summary's id or else by all source cells."""
+    made = {name for step in (*before.steps, *after.steps) for name in step.new_columns()}
+    own = [column.name for column in before.table.columns if column.name not in made]
+    names = [before.table.columns[0].name] if group_keys(before.steps) else own
+    earlier, later = (row_texts(w.table, names, np.arange(w.table.n_rows)) for w in (before, after))
+    return to_numpy(pc.index_in(earlier, later), -1)

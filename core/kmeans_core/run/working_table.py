@@ -119,14 +119,21 @@ class WorkingTables:
         """Keep a whole file's summary that came with a project, so that the file is not needed."""
         key = self.key(recipe)._replace(steps=summary.steps)
         self._saved_summaries = self._saved_summaries | {key: summary}
+        if summary.earlier:
+            self.put_summary(recipe, summary.earlier)
 
     def put_shaping(self, recipe: Recipe, shaping: Shaping) -> None:
         """Keep what a project's steps learned, for each of those steps while it stays as it is."""
         keys = (self.key(recipe).prefix(count + 1) for count in range(len(recipe.steps)))
         self._saved_shapings = dict.fromkeys(keys, shaping) | self._saved_shapings
 
-    def states(self, recipe: Recipe, progress: Progress = SILENT) -> list["ShapeState"]:
-        """Return the table as it stands before the first step, and after each step."""
+    def states(
+        self, recipe: Recipe, progress: Progress = SILENT, preview_from: int | None = None
+    ) -> list["ShapeState"]:
+        """Return the table as it stands before the first step, and after each step.
+
+        The steps from number `preview_from` on run on a database's sample, and are not cached.
+        """
         # Imported late because they load DuckDB and sqlglot, which a table without steps never
         # needs.
         from kmeans_core.shape.plan import check_step_count
@@ -137,14 +144,18 @@ class WorkingTables:
         whole_file = _WholeFile(self, key, source, progress)
         states = [self._states.get(key.prefix(0)) or ShapeState.start(source, key.kept)]
         for place, step in enumerate(key.steps):
-            if (state := self._states.get(key.prefix(place + 1))) is None:
+            if place == preview_from and states[-1].samples_database(source):
+                self._put_states(key, states)
+                states[-1] = replace(states[-1], is_preview=True)
+            if states[-1].is_preview or (state := self._states.get(key.prefix(place + 1))) is None:
                 progress.report("Shaping the table", place / len(key.steps))
                 saved = self._saved_shapings.get(key.prefix(place + 1))
                 lookup = self._lookup(step.join, states[-1], key, progress) if step.join else None
                 filled = lookup.step if lookup else step
                 state = states[-1].run_step(filled, source, whole_file, saved, progress, lookup)
             states.append(state)
-        self._put_states(key, states)
+        if not states[-1].is_preview:
+            self._put_states(key, states)
         return states
 
     def _lookup(
@@ -208,14 +219,30 @@ class _WholeFile:
         from kmeans_core.shape.stream import summarise_whole_file
 
         saved = self.tables._saved_summaries.get(self.key._replace(steps=plan.steps))
-        return saved or summarise_whole_file(self.source, plan, runner, self.key.kept or Shaping())
+        return saved or summarise_whole_file(self.source, plan, runner, self.key.kept)
+
+    def learn_in_database(self, before: "ShapeState", runner: "Runner") -> list[Notice]:
+        from kmeans_core.run.pushdown.scales import learn_in_database
+        from kmeans_core.run.pushdown.whole_table import WholeTable
+
+        return learn_in_database(WholeTable(self.source, self.progress), before, runner)
+
+    def run_in_database(self, before: "ShapeState", runner: "Runner") -> FileSummary:
+        from kmeans_core.run.pushdown.whole_table import WholeTable
+
+        saved = self.tables._saved_summaries.get(self.key._replace(steps=before.plan.steps))
+        return saved or WholeTable(self.source, self.progress).fetch(before, runner)
 
     def count_days(self, column: str) -> DayCounts:
         from kmeans_core.shape.stream import count_days_of_whole_file
 
         reading = self.key.readings.choice(column)
         if (days := self.tables._day_counts.get(reading)) is None:
-            if self.source.source_rows:
+            if self.source.source_rows and self.source.input.database:
+                from kmeans_core.run.pushdown.whole_table import WholeTable
+
+                days = WholeTable(self.source, self.progress).count_days(column)
+            elif self.source.source_rows:
                 days = count_days_of_whole_file(self.source, column, self.progress)
             else:
                 days = DayCounts.of(self.source.column(column))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.wording import plural
 from kmeans_core.tables.table import Column, numbers_of
@@ -43,6 +44,13 @@ class DayCounts:
         days = cls(column.name)
         days.add(column)
         return days
+
+    @classmethod
+    def of_counts(cls, name: str, days: Floats, rows: Floats) -> "DayCounts":
+        """Return the counts that a database made. The day NaN stands for the rows without one."""
+        counts, known = cls(name), ~np.isnan(days)
+        counts._rows.update(dict(zip(days[known].tolist(), map(int, rows[known]), strict=True)))
+        return counts
 
     def add(self, column: Column) -> None:
         days = numbers_of(column)

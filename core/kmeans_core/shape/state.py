@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from kmeans_core.shape.formula.compiler import RowCompiler
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.id_notices import with_steps
-from kmeans_core.shape.join_notices import ALL_MATCH
+from kmeans_core.shape.join_notices import ALL_MATCH, Matches
 from kmeans_core.shape.learned import Scales, Shaping
 from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import DayCounts, Period
@@ -25,9 +25,18 @@ from kmeans_core.shape.spreading import with_new_values_button, with_spread_valu
 from kmeans_core.shape.stages import stage_class
 from kmeans_core.shape.stages.base import Stage, StageInput
 from kmeans_core.shape.steps import Step
-from kmeans_core.shape.working import FileSummary, Passage, Working, trace_rows
+from kmeans_core.shape.working import (
+    ROWS_OF_DATABASE,
+    FileSummary,
+    NoRowsInSample,
+    Passage,
+    Working,
+    trace_rows,
+)
 from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Table
+
+_OF_SAMPLE = " Values and counts are those of the sample."
 
 
 class WholeFile(Protocol):
@@ -36,6 +45,15 @@ class WholeFile(Protocol):
     def summarise(self, plan: Plan, runner: Runner) -> FileSummary: ...
 
     def count_days(self, column: str) -> DayCounts: ...
+
+
+@runtime_checkable
+class WholeDatabaseTable(Protocol):
+    """Is a `WholeFile` that can also have a database run the last step of the plan in `before`."""
+
+    def learn_in_database(self, before: "ShapeState", runner: Runner) -> list[Notice]: ...
+
+    def run_in_database(self, before: "ShapeState", runner: Runner) -> FileSummary: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +70,19 @@ class ShapeState:
     scales: tuple[Scales, ...] = ()
     file_summary: FileSummary | None = None
     kept: Shaping | None = None  # statistics from an earlier file, used in place of this table's
+    is_preview: bool = False  # whether further steps run on the rows at hand, and ask no database
 
     @classmethod
     def start(cls, source: Table, kept: Shaping | None) -> "ShapeState":
         """Return the table as it stands before the first step."""
         plan, frame = Plan(map(Field.of, source.columns)), Frame.of(source.columns)
         return cls(plan, frame, frame.n_rows, scales=kept.scales if kept else (), kept=kept)
+
+    def samples_database(self, source: Table) -> bool:
+        """Return whether the rows are a sample, and a database can run the next step on all."""
+        rows = self.file_summary.table if self.file_summary else source
+        has_selection = any(step.selection for step in self.plan.steps)
+        return bool(source.input.database and rows.source_rows) and not has_selection
 
     def run_step(
         self,
@@ -71,9 +96,10 @@ class ShapeState:
         """Fill in a step's defaults, compile it and run it. Raise `UserError` if no row is left.
 
         If `source` is a sample, it lacks most of each group's rows. The first summary then comes
-        from `whole_file`. `saved` holds what this step learned in a project that has been opened.
-        Its last days and id rules stay, so that the project keeps its values. `lookup` is the table
-        of a join.
+        from `whole_file`, and in a database so does each filter.
+
+        `saved` holds what this step learned in a project that has been opened. Its last days and
+        id rules stay, so that the project keeps its values. `lookup` is the table of a join.
         """
         step = stage_class(step).with_defaults(step, self.frame, progress)
         step = with_chosen_end_dates(step, source, self.plan.fields)
@@ -90,24 +116,59 @@ class ShapeState:
         id_rules = choose_id_rules(step, self.frame, self._known_id_rules(step, saved))
         plan.context.id_rules |= id_rules
         stage = plan.add(step, lookup.shaping if lookup else None, lookup)
-        needs_file = stage.grouping and source.source_rows and not self.file_summary
+        if step.selection and source.input.database and self.file_summary:
+            raise UserError(ROWS_OF_DATABASE)
         before = replace(self, plan=plan)
+        in_database = before.samples_database(source) and not self.is_preview
+        is_first_summary = stage.grouping and source.source_rows and not self.file_summary
+        needs_file = is_first_summary and not (in_database or self.is_preview)
         for name in () if needs_file else plan.dates_counted_to():
             before = before._with_period(name, source, whole_file, saved)
         last_days = {period.column: period.last for period in before.periods}
-        runner = Runner(plan.context.scalings, last_days, self.scales, progress)
-        if needs_file:
+        scales = (
+            saved.scales[: len(plan.context.scalings)] if saved and in_database else self.scales
+        )
+        runner = Runner(plan.context.scalings, last_days, scales, progress)
+        if in_database:
+            after = before._run_in_database(stage, runner, whole_file)
+        elif needs_file:
             after = before._from_summary(whole_file.summarise(plan, runner))
         else:
             after = before.run_stage(stage, runner)
         if not after.frame.n_rows:
-            raise UserError(stage.why_no_rows(self.frame, runner))
+            why = stage.why_no_rows(self.frame, runner)
+            if self.is_preview:
+                raise NoRowsInSample(
+                    f"No row of the sample is left. OK runs this on all rows. {why}"
+                )
+            raise UserError(why + _OF_SAMPLE * in_database)
         ends = end_date_notices(step, {period.column: period.last for period in after.periods})
         ends = [] if self.kept else ends  # for a new file, `DayCounts` has already stated the day
-        typed = without_spreads(step) if needs_file else step  # a sample lacks some of their values
-        notices = *after.notices, *stage.describe(self.frame), *unknown_values(typed, self.frame)
-        notices += (*compared_id_notices(id_rules, self.frame, len(self.counts), progress),)
+        typed = (
+            without_spreads(step) if needs_file or in_database else step
+        )  # a sample lacks some values
+        # A value that the sample lacks may be in the rows that the database's filter has found.
+        holder = after.frame if in_database and step.drops_rows else self.frame
+        unknown = unknown_values(typed, self.frame)
+        said = [*stage.describe(self.frame), *(unknown and unknown_values(typed, holder))]
+        said += compared_id_notices(id_rules, self.frame, len(self.counts), progress)
+        notices = *after.notices, *(map(_of_sample, said) if in_database else said)
         return replace(after, notices=(*notices, *(end for end in ends if end not in notices)))
+
+    def _run_in_database(
+        self, stage: Stage[Any], runner: Runner, whole_file: WholeFile
+    ) -> "ShapeState":
+        """Run a step on all rows if it changes them. A new column is computed for the sample."""
+        assert isinstance(whole_file, WholeDatabaseTable)
+        notices = *self.notices, *whole_file.learn_in_database(self, runner)
+        before = replace(self, notices=notices)
+        if stage.step.changes_rows:
+            return before._from_summary(whole_file.run_in_database(before, runner))
+        after = before.run_stage(stage, runner)
+        new = (
+            _of_sample(n) if isinstance(n, Matches) else n for n in after.notices[len(notices) :]
+        )
+        return replace(after, notices=(*notices, *new))
 
     def run_stage(self, stage: Stage[Any], runner: Runner) -> "ShapeState":
         """Return the table as it stands after a step that is already compiled into `plan`."""
@@ -125,11 +186,12 @@ class ShapeState:
     def working(self, source: Table, progress: Progress, shaping: Shaping | None = None) -> Working:
         """Copy the remaining rows into a working table. A model passes its own `shaping`."""
         is_grouped = any(stage.grouping for stage in self.plan.stages)
+        source_rows = None if is_grouped else source.source_rows
         table = replace(
             source,
             columns=self.frame.columns(progress),
             notices=tuple(self._renumbered(source.notices)),
-            source_rows=None if is_grouped else source.source_rows,
+            source_rows=self.file_summary.table.source_rows if self.file_summary else source_rows,
         )
         steps = self.plan.steps
         return Working(
@@ -195,12 +257,19 @@ class ShapeState:
     def _renumbered(self, notices: Sequence[Notice]) -> Iterable[Notice]:
         """Return the file reader's notices with working rows in place of their source rows."""
         if self.file_summary:
-            return (replace(notice, rows=()) for notice in notices if notice.name != "sample")
+            found = [replace(notice, rows=()) for notice in notices if notice.name != "sample"]
+            if n_rows := (table := self.file_summary.table).source_rows:
+                text = (
+                    f"This is a random sample of {table.n_rows:,} of the {n_rows:,} rows that the "
+                    "steps gave in the database."
+                )
+                found.insert(0, Notice("sample", text))
+            return found
         if not any(len(notice.rows) for notice in notices):
             return notices
         places = trace_rows(self.passages, self.source_rows)
-        found = (np.unique(places[np.array(notice.rows, np.intp)]) for notice in notices)
-        pairs = zip(notices, found, strict=True)
+        moved = (np.unique(places[np.array(notice.rows, np.intp)]) for notice in notices)
+        pairs = zip(notices, moved, strict=True)
         return (replace(notice, rows=tuple(rows[rows >= 0].tolist())) for notice, rows in pairs)
 
     def _shaping(self) -> Shaping:
@@ -215,3 +284,7 @@ class ShapeState:
             tuple(plan.context.id_rules.items()),
             tuple(lookup.shaping for lookup in plan.lookups),
         )
+
+
+def _of_sample(notice: Notice) -> Notice:
+    return replace(notice, text=notice.text + _OF_SAMPLE)

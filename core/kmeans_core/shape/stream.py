@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
@@ -17,7 +18,9 @@ from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.stages.summarise import summary_output, with_helpers
 from kmeans_core.shape.state import ShapeState
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
+from kmeans_core.tables.formats.source import grid_of
 from kmeans_core.tables.read import Batches, work_through_batches
+from kmeans_core.tables.survey import ReservoirSample
 from kmeans_core.tables.table import Table
 
 
@@ -71,7 +74,9 @@ class Replay:
         return self._dates.notices()
 
 
-def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shaping) -> FileSummary:
+def summarise_whole_file(
+    sample: Table, plan: Plan, runner: Runner, kept: Shaping | None
+) -> FileSummary:
     """Run a plan that ends in a summary on the whole file from which `sample` was drawn.
 
     The sample itself holds only some of each customer's rows, so its totals would be too low.
@@ -86,7 +91,7 @@ def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shapin
 
     def summarise(read: Batches) -> ShapeState:
         # Track all date columns: a later step may need a last day that the sample lacks.
-        dates = _Dates(plan, runner, plan.context.source_dates, kept)
+        dates = _Dates(plan, runner, plan.context.source_dates, kept or Shaping())
         dates.look_ahead(_as_sampled(read(), sample))
         state = _run_to_summary(_as_sampled(read(), sample), plan, runner, dates)[0]
         return replace(state, notices=(*state.notices, *dates.notices()))
@@ -103,6 +108,22 @@ def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shapin
         state.periods,
         state.scales,
     )
+
+
+def filter_whole_file(sample: Table, plan: Plan, runner: Runner, most: int) -> tuple[pa.Table, int]:
+    """Return up to `most` of the whole file's rows that pass a plan's filters, and their number."""
+
+    def drawn(read: Batches) -> ReservoirSample:
+        draw = ReservoirSample(most)
+        for batch in _as_sampled(read(), sample):
+            views = _run_stages(batch, plan, len(plan.stages), runner).frame.views
+            draw.add(grid_of([views[column.name].copied().cells for column in batch.columns]))
+        return draw
+
+    draw = work_through_batches(drawn, sample.input.all_rows(), runner.progress)
+    return draw.grid() if draw.n_rows else grid_of(
+        [c.cells[:0] for c in sample.columns]
+    ), draw.n_rows
 
 
 def count_days_of_whole_file(sample: Table, name: str, progress: Progress) -> DayCounts:

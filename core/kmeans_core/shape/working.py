@@ -13,6 +13,14 @@ from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Table
 
+ROWS_OF_DATABASE = (
+    "Rows that the database picked have no lasting numbers. Filter by a column, or set them aside."
+)
+
+
+class NoRowsInSample(UserError):
+    """Says that a preview has no rows to show, although the database may have some."""
+
 
 @dataclass(frozen=True, eq=False)
 class Passage:
@@ -47,7 +55,10 @@ def trace_rows(passages: Sequence[Passage], n_rows: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class FileSummary:
-    """The result of the steps up to the first summary, run on the whole file behind a sample."""
+    """The result of the steps up to the first summary, run on the whole file behind a sample.
+
+    In a database, a filter also runs on all rows. The `table` may then be a sample again.
+    """
 
     steps: tuple[Step, ...]
     table: Table
@@ -56,6 +67,7 @@ class FileSummary:
     notices: tuple[Notice, ...]
     periods: tuple[Period, ...]
     scales: tuple[Scales, ...]
+    earlier: "FileSummary | None" = None  # the database's answer to an earlier step
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +89,11 @@ class Working:
     def of_whole_file(self) -> bool:
         """Return whether the steps ran on the whole file, and not on the sample that was opened."""
         return self.file_summary is not None
+
+    @property
+    def is_from_database(self) -> bool:
+        """Return whether a database picked or made the rows, which then have no source rows."""
+        return self.of_whole_file and self.table.input.database is not None
 
     @property
     def row_of_source(self) -> Ints:

@@ -123,6 +123,11 @@ def refresh_result(
     earlier = _earlier(before, tables, names, id_column, rule, project, progress)
     checked = [*names.values(), *(name for name in needed if name not in new)]
     refuse_no_match(tables.get(earlier.recipe, progress).notices, checked)
+    if id_column and tables.get(earlier.recipe, progress).table.source_rows:
+        raise UserError(
+            f"The steps give so many rows of {source.name} that only a sample is fetched, which "
+            "cannot tell who is new or gone. Leave the id out."
+        )
     kept = place_new_file(tables, earlier.recipe, earlier, progress)
     moves = moves_of(kept)
     if moves and moves.new == kept.table.n_rows:
@@ -308,6 +313,8 @@ def _changes_rows_after_join(steps: Sequence[Step], tables: Mapping[str, str]) -
 
 
 def _has_same_cells(old: Table, new: Table) -> bool:
+    if new.source_rows and new.input.database:  # rows outside the sample may have changed
+        return False
     return names_of(old) == names_of(new) and all(
         are_same(one.cells, other.cells)
         for one, other in zip(old.columns, new.columns, strict=True)

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Ints, Mask, sample_rows
 from kmeans_core.base.notices import UserError
+from kmeans_core.tables.ids import row_texts
 from kmeans_core.tables.table import Table
-from kmeans_core.tables.values.arrow_buffers import scalar, to_numpy
+from kmeans_core.tables.values.arrow_buffers import to_numpy
 from kmeans_core.tables.values.cells import as_text, pieces, take
 
 # How many of the sample's rows are looked for in the file. If 1% of its rows were edited, the
 # chance of missing that is 0.99 ** 1000, or 1 in 20,000.
 _ROWS_CHECKED = 1_000
-_UNIT_SEPARATOR = "\x1f"
 
 
 class SampleRows:
@@ -35,7 +35,7 @@ class SampleRows:
         values = {c.name: as_text(take(c.cells, rows)).unique() for c in sample.columns}
         self._telling_name = max(values, key=lambda name: len(values[name]))
         self._telling_values = values[self._telling_name]
-        self._lines = self._lines_of(sample, rows).unique()
+        self._lines = row_texts(sample, self._names, rows).unique()
         self._aside = self._places(sample, aside)
         self.rewind()
 
@@ -67,7 +67,9 @@ class SampleRows:
 
     def check_all_found(self) -> None:
         """Refuse if the file has changed since it was sampled. Call it after the last batch."""
-        if self._rows_read != self._sample.source_rows or not self._found.all():
+        has_changed = self._rows_read != self._sample.source_rows or not self._found.all()
+        # A database is expected to change, so there only the rows set aside must be found.
+        if self._to_set_aside.any() if self._sample.input.database else has_changed:
             raise UserError(
                 f"{self._sample.name} has changed since this sample was drawn from it, so nothing "
                 "was written. Open it again, or apply the model to it as a new file."
@@ -82,11 +84,7 @@ class SampleRows:
 
     def _places(self, table: Table, rows: Ints) -> Ints:
         """Return each row's index among the sample rows that are looked for, or -1."""
-        return _places_in(self._lines_of(table, rows), self._lines)
-
-    def _lines_of(self, table: Table, rows: Ints) -> pa.Array:
-        cells = (as_text(take(table.column(name).cells, rows)) for name in self._names)
-        return pc.binary_join_element_wise(*cells, scalar(_UNIT_SEPARATOR))
+        return _places_in(row_texts(table, self._names, rows), self._lines)
 
 
 def _places_in(texts: pa.Array, known: pa.Array) -> Ints:

@@ -15,14 +15,15 @@ import pyarrow.compute as pc
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
     from_texts,
     matches_pattern,
+    scalar,
     to_numpy,
 )
-from kmeans_core.tables.values.cells import as_text, pieces
+from kmeans_core.tables.values.cells import as_text, pieces, take
 from kmeans_core.tables.values.parse import level_keys, read_spellings
 from kmeans_core.vocabulary.folding import words_in
 from kmeans_core.vocabulary.orders import IDENTIFIERS
@@ -126,6 +127,12 @@ def spellings_of(column: Column) -> IdCodes:
     texts = pc.utf8_trim_whitespace(pc.replace_substring(written, "\u00a0", " "))
     blank = read_spellings(pa.chunked_array([written]), _as_category(column).style)[0] < 0
     return _merged(codes, texts.take(from_numpy(np.arange(len(texts)), blank)))
+
+
+def row_texts(table: Table, names: Sequence[str], rows: Ints) -> pa.Array:
+    """Return one text for each of these rows, which is equal where these columns' cells are."""
+    cells = (as_text(take(table.column(name).cells, rows)) for name in names)
+    return pc.binary_join_element_wise(*cells, scalar("\N{INFORMATION SEPARATOR ONE}"))
 
 
 def with_texts(column: Column, texts: pa.Array) -> Column:

@@ -16,6 +16,7 @@ OFFERED_SAMPLE_ROWS = 1_000_000
 # A database's table comes whole up to `DATABASE_ROWS`, and a larger one opens on a sample, which
 # takes well under a second to fetch. Wide tables get fewer rows.
 DATABASE_ROWS, DATABASE_SAMPLE_ROWS = 1_000_000, 100_000
+DATABASE_VALUES = 1_000_000  # the most different values that are fetched to find cut points
 _SAMPLE_CELLS = 20_000_000
 _BYTES_A_CELL = 16  # memory for a cell's parsed number and its prepared value
 _HEADROOM = 1.25

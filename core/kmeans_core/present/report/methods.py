@@ -79,7 +79,10 @@ def about_data(result: Result) -> Iterator[str]:
     for period in working.shaping.periods:
         yield f"Time since a date was counted to {day_text(period.last)}, the last {period.column}."
     if working.steps:
-        yield f"That gave {plural(result.table.n_rows, 'row')}."
+        n_rows = result.table.source_rows if working.is_from_database else None
+        yield f"That gave {plural(n_rows or result.table.n_rows, 'row')}."
+        if n_rows:
+            yield f"A seeded random sample of {result.table.n_rows:,} of them was clustered."
     unused = (choice for choice in result.recipe.columns if not choice.used)
     if marked := [
         f"{' and '.join(c.missing_values)} in {c.name}" for c in unused if c.missing_values

@@ -37,6 +37,8 @@ def possible_ids(result: Result, later: Table) -> list[str]:
 
 def is_only_sampled(result: Result, later: Table) -> bool:
     """Return whether the later working table is a sample. A summary reads the whole file."""
+    if later.input.database and result.working.is_from_database:
+        return bool(result.table.source_rows)
     return bool(later.source_rows) and not result.working.shaping.summarises
 
 

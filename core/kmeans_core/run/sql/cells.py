@@ -10,7 +10,6 @@ import sys
 import numpy as np
 from sqlglot import exp
 
-from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.run.model_columns import ModelColumn
@@ -18,6 +17,8 @@ from kmeans_core.run.spellings import other_spellings
 from kmeans_core.run.sql.nodes import divided_by, is_null
 from kmeans_core.run.sql.spelled import Spelled, cast_to_text, is_text, lower_text
 from kmeans_core.run.sql.stages import Stages, cell
+from kmeans_core.run.sql.typed import typed_value
+from kmeans_core.shape.formula.translation import DialectLacks
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_texts
 from kmeans_core.tables.values.numerals import unit_key
@@ -48,10 +49,15 @@ _WITHOUT_GROUP_MARKS = """CASE
 def value_of(stages: Stages, column: ModelColumn, reading: ReadOptions) -> Node:
     """Define a helper column with the cell's number, or days since 1970, or NULL for a gap."""
     if column.written_as == "numbers":
-        raise UserError(
+        raise DialectLacks(
             f"The dates of {column.name} are written as numbers, which the query cannot read. "
             "Store them as dates and fit again, or apply the model to a file."
         )
+    if (value := typed_value(column, stages.dialect)) is not None:
+        if column.missing_values or column.missing_ranges:
+            value = stages.define("read", value)
+            value = case([(_is_known(value, column, reading), value)])
+        return value if isinstance(value, exp.Cast) else stages.define("known", value)
     reader = _Reader(stages, column, reading.decimal)
     if column.order:
         return stages.define("known", reader.place_in_order())

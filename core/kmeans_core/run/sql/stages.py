@@ -22,6 +22,7 @@ from kmeans_core.base.sql_nodes import (
 )
 
 _PREFIX = "km"  # names that the query invents start with this, to avoid the table's own
+_MOST_INLINED_NODES = 40  # about one line of SQL, such as a product of two columns
 _JOINED, JOIN_KEY = f"{_PREFIX}_joined", f"{_PREFIX}_join_key"
 
 
@@ -42,7 +43,9 @@ class _Helper:
 class Stages:
     """Collects the helper columns of a query on `table`, and arranges them into stages."""
 
-    def __init__(self, dialect: Dialect, table: Node) -> None:
+    def __init__(self, dialect: Dialect, table: Node, *, inlines: bool = False) -> None:
+        """With `inlines`, a short value is written out wherever it is used, and needs no stage."""
+        self._inlines = inlines
         self.dialect = dialect
         self._table = table
         self._helpers: dict[str, _Helper] = {}
@@ -64,6 +67,8 @@ class Stages:
     def define(self, what: str, value: Node) -> Node:
         """Add a helper column and return a reference to it. `what` becomes part of its name."""
         name, reads = f"{_PREFIX}_{what}_{len(self._helpers) + 1}", self._read_by(value)
+        if self._inlines and not reads and sum(1 for _ in value.walk()) <= _MOST_INLINED_NODES:
+            return value if isinstance(value, exp.Column | exp.Func) else exp.paren(value)
         stage = max((self._helpers[other].stage + 1 for other in reads), default=0)
         self._helpers[name] = _Helper(value, stage, reads)
         return exp.column(name)
@@ -115,7 +120,9 @@ class Stages:
         """
         own = [exp.Column(this=exp.Star(), table=quoted(SOURCE))]
         rows = self._rows([*columns]) if with_own and columns else self._checked(*own * with_own)
-        if test is not None:
+        if test is not None and self._inlines and not self._read_by(test):
+            rows, test = rows.where(test), None
+        elif test is not None:
             test = self.define("keep", case([(test, exp.Literal.number(1))]))
         if self.dialect.layout == "subquery":
             named = (self._subquery(value).as_(quoted(name)) for name, value in columns.items())

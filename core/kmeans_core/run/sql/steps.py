@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from kmeans_core.base.sql_dialects import Dialect
+from kmeans_core.base.sql_dialects import Dialect, SqlKind
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
 from kmeans_core.run.model_columns import ModelColumn, StepsModel
 from kmeans_core.run.sql.cells import value_of
@@ -14,8 +14,15 @@ from kmeans_core.run.sql.join_keys import date_key, joined_key, require_unique
 from kmeans_core.run.sql.last_day import DAY, last_day, ranked_days
 from kmeans_core.run.sql.nesting import flatten_nesting
 from kmeans_core.run.sql.nodes import is_null
-from kmeans_core.run.sql.spelled import Spelled, add_category_key, composed_text, trimmed_text
+from kmeans_core.run.sql.spelled import (
+    Spelled,
+    add_category_key,
+    cast_to_text,
+    composed_text,
+    trimmed_text,
+)
 from kmeans_core.run.sql.stages import JOIN_KEY, Stages, cell, joined_cell
+from kmeans_core.run.sql.typed import is_whole_id, stored_kind
 from kmeans_core.shape.formula.fields import Field, Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
@@ -24,13 +31,13 @@ from kmeans_core.shape.formula.windows import lift_windows
 from kmeans_core.shape.learned import CutPoints, GroupScales, Shaping
 from kmeans_core.shape.lookup import GROUP_KEY
 from kmeans_core.shape.periods import Period
-from kmeans_core.shape.plan import plan_of
+from kmeans_core.shape.plan import Plan, plan_of
 from kmeans_core.shape.steps import Join
 from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 
-_KEY, _ID = "km_key", "km_id"
+ROW_KEY, GROUP_ID = "km_key", "km_id"
 
 
 def shaped_tables(
@@ -40,10 +47,10 @@ def shaped_tables(
 
     `joined` gives the database's table for each table that a step joins.
     """
-    return _Writer(saved, table, dialect, joined, {}).tables()
+    return StepWriter(saved, table, dialect, joined, {}).tables()
 
 
-class _Writer:
+class StepWriter:
     """The `QueryWriter` through which each stage adds itself to the query."""
 
     def __init__(
@@ -53,14 +60,16 @@ class _Writer:
         dialect: Dialect,
         joined: Mapping[str, Node],
         tables: dict[str, Node],
+        plan: Plan | None = None,
     ) -> None:
         """Start on `table`. Queries are added to `tables`, which the writers of joins share."""
         self._saved, self._dialect = saved, dialect
-        self._plan, self._joined, self._n_joins = plan_of(saved.shaping), joined, 0
+        self._plan, self._joined, self._n_joins = plan or plan_of(saved.shaping), joined, 0
         self._columns = {column.name: column for column in saved.source_columns}
         self._fields = dict(self._plan.source)  # and later those that are joined
         self._readings = dict.fromkeys(self._columns, saved.reading)
         self._tables = tables
+        self._is_typed = any(stored_kind(column, dialect) for column in saved.source_columns)
         self._last_days = {
             p.column: self._last_day(p, table)
             for p in saved.shaping.periods
@@ -71,7 +80,7 @@ class _Writer:
 
     def _start(self, table: Node) -> None:
         """Start a new query on `table`, for the steps up to the next Summarise step."""
-        self._stages = Stages(self._dialect, table)
+        self._stages = Stages(self._dialect, table, inlines=self._is_typed)
         self._inputs: dict[Placeholder, Node] = {}
         self._computed: dict[str, tuple[Field, Node]] = {}
         self._tests: list[Node] = []
@@ -109,14 +118,20 @@ class _Writer:
         self._computed[field.name] = field, self._stages.define("computed", self._written(node))
 
     def group_rows(self, grouping: Grouping) -> None:
+        self._continue_on_groups(grouping, self._groups(grouping))
+
+    def _groups(self, grouping: Grouping, *, keeps_blank: bool = False) -> Node:
+        """Return the query for each group's id and aggregates."""
         per = grouping.per
         key = self._input(Placeholder("identity", per.name, rule=grouping.ids))
         if per.computed:
-            id_name, shown = _ID, self._computed[per.name][1]
+            id_name, shown = GROUP_ID, self._computed[per.name][1]
         else:
             id_name = self._columns[per.name].source_name
-            shown = cell(id_name) if per.kind != "text" else self._text(per.name, compared=False)
-        columns = {_KEY: key, _ID: shown}
+            is_plain = per.kind != "text" or self._is_whole_id(per.name)
+            shown = cell(id_name) if is_plain else self._text(per.name, compared=False)
+            shown = key if self._stored_kind(per.name) == "uuid" else shown
+        columns = {ROW_KEY: key, GROUP_ID: shown}
 
         def passed_on(wanted: Placeholder) -> Node:
             name = f"km_input_{len(columns)}"
@@ -125,18 +140,21 @@ class _Writer:
             return exp.column(quoted(name))
 
         values = [bound(self._translated(node), passed_on) for node in grouping.aggregates]
-        self._tests.append(exp.not_(is_null(key)))
+        self._tests += [] if keeps_blank else [exp.not_(is_null(key))]
         rows = self._add("rows", self._rows(columns, with_own=False))
-        for windows in lift_windows(values, exp.column(quoted(_KEY))):
+        for windows in lift_windows(values, exp.column(quoted(ROW_KEY))):
             rows = self._add("windows", exp.select("*", *windows).from_(rows))
         groups = exp.select(
-            exp.Min(this=exp.column(quoted(_ID))).as_(quoted(id_name)),
+            exp.Min(this=exp.column(quoted(GROUP_ID))).as_(quoted(id_name)),
             *(value.as_(quoted(f"km_aggregate_{i}")) for i, value in enumerate(values)),
         )
-        self._start(self._add("groups", groups.from_(rows).group_by(exp.column(quoted(_KEY)))))
-        self._per = per
+        return groups.from_(rows).group_by(exp.column(quoted(ROW_KEY)))
+
+    def _continue_on_groups(self, grouping: Grouping, groups: Node) -> None:
+        self._start(self._add("groups", groups))
+        self._per = per = grouping.per
         if per.computed:
-            self._computed[per.name] = per, cell(_ID)
+            self._computed[per.name] = per, cell(GROUP_ID)
         for output in grouping.outputs:
             self.add_column(output)
 
@@ -144,7 +162,13 @@ class _Writer:
         place, self._n_joins = self._n_joins, self._n_joins + 1
         source, joined = self._saved.joined[place], self._saved.shaping.joins[place]
         is_copied = joined.summary is None
-        other = self._lookup(step, place)
+        # Two columns of whole numbers are compared as they are, which lets a database use an index.
+        is_native = (
+            len(keys) == 1
+            and self._is_whole_id(keys[0].name)
+            and is_whole_id(source.inputs[0], self._dialect)
+        )
+        other = self._lookup(step, place, is_native)
         columns, periods = {}, {period.column: period for period in self._saved.shaping.periods}
         for number, column in enumerate(source.added):
             name, unit = column.name, column.unit if is_copied else ""
@@ -157,35 +181,38 @@ class _Writer:
         self._fields |= {field.name: field for field in joined.fields}
         self._added += columns
         columns |= {n: filled_in("COALESCE(x, 0)", columns[n]) for n in joined.zero_if_absent}
-        query = self._stages.left_join(self._join_key(step, keys), other, columns)
+        query = self._stages.left_join(self._join_key(step, keys, is_native), other, columns)
         self._stages.continue_on(self._add("joined", query))
 
-    def _lookup(self, step: Join, place: int) -> Node:
+    def _lookup(self, step: Join, place: int, is_native: bool) -> Node:
         """Add the joined table with one row for each key, and only the columns to add."""
         theirs, source = self._saved.of_joined(place), self._saved.joined[place]
 
-        def writer(saved: StepsModel, table: Node) -> "_Writer":
-            return _Writer(saved, table, self._dialect, {}, self._tables)
+        def writer(saved: StepsModel, table: Node) -> "StepWriter":
+            return StepWriter(saved, table, self._dialect, {}, self._tables)
 
         rows = writer(replace(theirs, shaping=Shaping()), self._joined[step.table])
         rows._fields = {
             c.name: Field(c.name, "date" if c.kind == "date" else "text") for c in source.inputs
         }
-        key = rows._join_key(step, [rows._fields[key.theirs] for key in step.on])
+        key = rows._join_key(step, [rows._fields[key.theirs] for key in step.on], is_native)
         if step.summaries is None:
             columns = {_looked_up(i): cell(c.source_name) for i, c in enumerate(source.added)}
             keyed = self._add("keyed", rows._rows({JOIN_KEY: key, **columns}, with_own=False))
             return self._add("lookup", require_unique(Stages(self._dialect, keyed), step))
         keyed = self._add("keyed", rows._rows({GROUP_KEY: key}, with_own=True))
         group = ModelColumn(GROUP_KEY, "text", (), (), False, "", "plain", ())
+        group = replace(group, sql_type=source.inputs[0].sql_type) if is_native else group
         made = writer(replace(theirs, source_columns=(group, *source.inputs)), keyed).tables()
         stages = Stages(self._dialect, exp.to_identifier([*made][-1]))
         columns = {_looked_up(i): cell(c.theirs) for i, c in enumerate(step.columns)}
-        key = exact_key(stages, cell(GROUP_KEY))
+        key = cell(GROUP_KEY) if is_native else exact_key(stages, cell(GROUP_KEY))
         return self._add("lookup", stages.rows_with({JOIN_KEY: key, **columns}))
 
-    def _join_key(self, step: Join, fields: Sequence[Field]) -> Node:
-        """Return SQL for one text that stands for all of a row's keys, or NULL if one is blank."""
+    def _join_key(self, step: Join, fields: Sequence[Field], is_native: bool) -> Node:
+        """Return SQL for one value that stands for all of a row's keys, or NULL if one is blank."""
+        if is_native:
+            return cell(self._columns[fields[0].name].source_name)
 
         def as_text(field: Field, rule: IdRule) -> Node:
             if field.kind == "date":
@@ -200,6 +227,21 @@ class _Writer:
 
         rules = (key.ids or "exact" for key in step.on)
         return joined_key(self._stages, [*map(as_text, fields, rules)])
+
+    def _stored_kind(self, name: str) -> SqlKind | None:
+        return None if name in self._computed else stored_kind(self._columns[name], self._dialect)
+
+    def _is_whole_id(self, name: str) -> bool:
+        return name not in self._computed and is_whole_id(self._columns[name], self._dialect)
+
+    def _identity(self, name: str, rule: IdRule) -> Node:
+        """Return `_id_key`, or the cell itself where its type has one way to write each id."""
+        if self._is_whole_id(name):
+            return cell(self._columns[name].source_name)
+        column = self._columns.get(name)
+        if self._stored_kind(name) == "uuid" and column and not column.missing_values:
+            return cast_to_text(self._stages, cell(column.source_name))
+        return self._id_key(name, rule)
 
     def _id_key(self, name: str, rule: IdRule) -> Node:
         """Return SQL for a key that is equal for the same id. It is NULL for a missing id."""
@@ -249,7 +291,7 @@ class _Writer:
                 "number": lambda: self._number(self._stages, wanted.name),
                 "text": lambda: self._text(wanted.name),
                 "written": lambda: self._text(wanted.name, marked=False),
-                "identity": lambda: self._id_key(wanted.name, wanted.rule),
+                "identity": lambda: self._identity(wanted.name, wanted.rule),
                 "latest": lambda: self._stages.define("until", self._last_days[wanted.name].copy()),
                 "mean": lambda: self._scale(wanted),
                 "spread": lambda: self._scale(wanted),
@@ -296,7 +338,9 @@ class _Writer:
         assert isinstance(scales, GroupScales)
         call = groups[wanted.index]
         inputs = [
-            Placeholder("number", key.name) if _goes_by_value(field, key.rule) else key
+            Placeholder("number", key.name)
+            if _goes_by_value(field, key.rule) or self._is_whole_id(key.name)
+            else key
             for field, key in zip(call.groups, call.keys, strict=True)
         ]
         cells = list(map(slot, inputs))

@@ -12,7 +12,7 @@ from kmeans_core.shape.formula.fields import is_percent
 from kmeans_core.shape.formula.tokens import written_name, written_number, written_text
 from kmeans_core.shape.selection import selection_condition
 from kmeans_core.shape.steps import Filter
-from kmeans_core.shape.working import Working
+from kmeans_core.shape.working import ROWS_OF_DATABASE, Working
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.display import day_text
 
@@ -109,6 +109,8 @@ def selected(working: Working, rows: Sequence[int] | Ints, *, keep: bool) -> Fil
     """
     if not len(rows):
         raise UserError("Select some rows first.")
+    if working.is_from_database:
+        raise UserError(ROWS_OF_DATABASE)
     return Filter(selection_condition(working.sources_of(rows), keep))
 
 

@@ -9,6 +9,10 @@ from kmeans_core.base.sql_text import lower_case
 from kmeans_core.tables.values.dates import FIRST_DAY, LAST_DAY
 
 
+class DialectLacks(UserError):
+    """Says that a step needs something which the database does not have."""
+
+
 def date_of_day(day: Node, dialect: Dialect) -> Node:
     """Return a count of whole days since 1970 as the database's own date."""
     in_range = filled_in(f"CASE WHEN x BETWEEN {FIRST_DAY} AND {LAST_DAY} THEN x END", day)
@@ -69,7 +73,7 @@ def _words_compared_with(lower: Node) -> list[str] | None:
 
 
 def _lacks(dialect: Dialect, aggregate: str) -> UserError:
-    return UserError(
+    return DialectLacks(
         f"{dialect.title} has no {aggregate} for groups of rows, which a summary uses. "
         "Use another summary, or apply the model to a file."
     )

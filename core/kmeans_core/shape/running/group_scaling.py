@@ -31,26 +31,33 @@ def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> RowGroups:
     return groups, keys
 
 
-def learn_scales(values: Floats, groups: RowGroups) -> GroupScales:
-    """Return the mean and standard deviation of each large enough group, and of all rows."""
+def learn_scales(values: Floats, groups: RowGroups, rows: Floats | None = None) -> GroupScales:
+    """Return the mean and standard deviation of each large enough group, and of all rows.
+
+    `rows` has the number of rows that each value stands for, if that is not 1.
+    """
     known = np.isfinite(values) & (groups[0] >= 0)
     values, codes, keys = values[known], groups[0][known], groups[1]
-    sizes = np.bincount(codes, minlength=len(keys))
+    rows = np.ones(len(values)) if rows is None else rows[known]
+    sizes = np.bincount(codes, rows, len(keys))
     large = np.flatnonzero(sizes >= FEWEST_GROUP_ROWS)
     if not len(large) or len(large) > MAX_GROUPS:
         raise UserError(
             f"zscore needs 1 to {MAX_GROUPS:,} groups with {FEWEST_GROUP_ROWS} or more values "
             f"each, and has {len(large):,}. Scale within a column that has fewer levels."
         )
-    means = round_significant(np.bincount(codes, values, len(keys)) / np.maximum(sizes, 1), 13)
-    spreads = np.sqrt(np.bincount(codes, (values - means[codes]) ** 2)[large] / sizes[large])
+    means = round_significant(
+        np.bincount(codes, rows * values, len(keys)) / np.maximum(sizes, 1), 13
+    )
+    spreads = np.sqrt(np.bincount(codes, rows * (values - means[codes]) ** 2)[large] / sizes[large])
     spreads[spreads <= 1e-12 * np.abs(means[large])] = 1  # a constant group gets z-scores of 0
+    mean = float(np.average(values, weights=rows))
     return GroupScales(
         tuple(keys[group] for group in large),
         tuple(means[large].tolist()),
         tuple(spreads.tolist()),
-        float(values.mean()),
-        float(values.std()) or 1.0,
+        mean,
+        float(np.sqrt(np.average((values - mean) ** 2, weights=rows))) or 1.0,
     )
 
 

@@ -12,13 +12,17 @@ from kmeans_core.shape.learned import CutPoints
 _FIGURES = 13  # values that agree in this many figures are equal, as in a formula's comparisons
 
 
-def learn_cut_points(values: Floats, n_bands: int) -> CutPoints:
-    """Return the cut points of `n_bands` bands. Equal values go to the band of their mean rank."""
+def learn_cut_points(values: Floats, n_bands: int, rows: Floats | None = None) -> CutPoints:
+    """Return the cut points of `n_bands` bands. Equal values go to the band of their mean rank.
+
+    `rows` has the number of rows with each value, if that is not 1.
+    """
     known = round_significant(values[np.isfinite(values)], _FIGURES)
     if not len(known):
         raise UserError("ntile has no values to divide into bands. Choose another column.")
-    distinct, counts = np.unique(known, return_counts=True)
-    bands = n_bands * (2 * np.cumsum(counts) - counts) // (2 * len(known)) + 1
+    distinct, places = np.unique(known, return_inverse=True)
+    counts = np.bincount(places, None if rows is None else rows[np.isfinite(values)]).astype(int)
+    bands = n_bands * (2 * np.cumsum(counts) - counts) // (2 * counts.sum()) + 1
     ends = np.flatnonzero(np.diff(bands))
     cuts = (_round_number_between(*distinct[end : end + 2].tolist()) for end in ends)
     return CutPoints(tuple(cuts), tuple(bands[[*ends, -1]].tolist()))

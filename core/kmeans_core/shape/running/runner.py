@@ -39,6 +39,7 @@ class Grouped(NamedTuple):
     frame: Frame  # the summarised table, with one row for each id
     groups: Ints  # for each row that was summarised, its row in `frame`, or -1 if it has no id
     spellings: Column | None  # each way in which an id is written, once; None if no row has an id
+    rows_not_fetched: int = 0  # the rows without an id that a database counted, beside `groups`
 
 
 class Runner:
@@ -62,6 +63,12 @@ class Runner:
     def learned_scales(self) -> tuple[Scales, ...]:
         """Return the statistics of the `zscore` and `ntile` calls so far, in their order."""
         return tuple(scales for _, scales in sorted(self.scales.items()))
+
+    def learn_from(self, frame: Frame) -> None:
+        """Learn from these rows the statistics of each `zscore` and `ntile` that has none yet."""
+        for index, call in enumerate(self._scalings):
+            if index not in self.scales:
+                (self._bands if call.n_bands else self._scales)(index, frame)
 
     def test_rows(self, test: Node, frame: Frame) -> Mask:
         """Return, for each row, whether it meets the condition."""
@@ -90,7 +97,7 @@ class Runner:
         )
         ids = replace(per.column, cells=pa.chunked_array([per.cells_at(first_rows)]))
         spellings = with_texts(per.column, per.written_ids(self.progress))
-        return Grouped(self._summarised(grouping, ids, aggregates), groups, spellings)
+        return Grouped(self.summarised(grouping, ids, aggregates), groups, spellings)
 
     def group_batches(self, grouping: Grouping, frames: Iterable[Frame]) -> Grouped:
         """Do the same as `group_rows` for batches, holding only the ids and four bytes a row."""
@@ -127,10 +134,10 @@ class Runner:
         column = replace(ids[0], cells=pa.chunked_array([whole(column.cells) for column in ids]))
         written = with_texts(column, from_texts(list(spellings)))
         return Grouped(
-            self._summarised(grouping, column, aggregates), np.concatenate(groups), written
+            self.summarised(grouping, column, aggregates), np.concatenate(groups), written
         )
 
-    def _summarised(
+    def summarised(
         self, grouping: Grouping, ids: Column, aggregates: list[pa.ChunkedArray]
     ) -> Frame:
         """Return the summary's table: the ids, and the columns computed from the aggregates."""

@@ -191,7 +191,7 @@ def summary_output(grouping: Grouping, grouped: Grouped, place: int) -> StageOut
     """Return grouped rows with the notices about their ids. `place` is the step's number."""
     name, spellings = grouping.per.name, grouped.spellings
     notices = spelling_notices(spellings, grouping.ids, place) if spellings else []
-    if count := int(np.count_nonzero(grouped.groups < 0)):
+    if count := int(np.count_nonzero(grouped.groups < 0)) + grouped.rows_not_fetched:
         has, are = ("has", "is") if count == 1 else ("have", "are")
         text = f"{plural(count, 'row')} {has} no {name} and {are} left out."
         notices.append(Notice("no-id", text))

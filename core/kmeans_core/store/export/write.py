@@ -268,7 +268,21 @@ class _Export:
             raise UserError(
                 "Only the sample's rows have a separation. Export without it, or open all rows."
             )
-        aside = result.working.sources_of(result.recipe.excluded_rows).tolist()
+        aside, sample = (
+            result.working.sources_of(result.recipe.excluded_rows).tolist(),
+            result.source,
+        )
+        if result.working.is_from_database:
+            is_picked = self._options.rows is not None or result.recipe.moves
+            if is_picked or (aside and result.working.shaping.summarises):
+                raise UserError(
+                    "The database's rows get their labels from the model, which knows nothing of "
+                    "rows picked, moved or set aside by hand. Export the clustered table instead."
+                )
+            own, aside = {column.name for column in sample.columns}, [*result.recipe.excluded_rows]
+            sample = replace(
+                table, columns=tuple(c for c in table.columns if c.name in own or not aside)
+            )
         for selection in self._selections:
             aside += np.flatnonzero(selection.mask(result.source.n_rows)).tolist()
         applied = label_file(
@@ -277,13 +291,15 @@ class _Export:
             deliver,
             label_source=self._options.label_source,
             joined=result.working_tables.joined,
-            sample=SampleRows(result.source, sorted({*aside})),
+            sample=SampleRows(sample, sorted({*aside})),
             progress=self._progress,
         )
         return list(applied.notices)
 
     def _deliver_source_rows(self, deliver: Deliver) -> list[Notice]:
         source = self._result.source
+        if self._result.working.is_from_database:
+            return self._deliver_whole_file(deliver)
         if not (self._result.working.of_whole_file and source.input.is_external):
             return deliver(self._source_rows([source]))
         return work_through_batches(

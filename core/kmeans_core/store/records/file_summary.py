@@ -32,6 +32,7 @@ class StoredSummary:
     notices: tuple[Notice, ...]
     periods: tuple[Period, ...]
     scales: tuple[Scales, ...]
+    earlier: "StoredSummary | None" = None  # its tables are in the subfolder "earlier"
 
 
 def write_summary(
@@ -52,6 +53,7 @@ def write_summary(
         summary.notices,
         summary.periods,
         summary.scales,
+        summary.earlier and write_summary(archive, f"{folder}/earlier", summary.earlier, progress),
     )
 
 
@@ -72,6 +74,16 @@ def read_summary(
     fits = passed == [len(passage.rows) for passage in passages[1:]]
     if not (passages and fits and passages[-1].rows.max(initial=-1) == table.n_rows - 1):
         raise BadRecord("summary: Its rows belong to another table")
+    earlier = stored.earlier and read_summary(
+        archive, f"{folder}/earlier", stored.earlier, progress
+    )
     return FileSummary(
-        stored.steps, table, stored.counts, passages, stored.notices, stored.periods, stored.scales
+        stored.steps,
+        table,
+        stored.counts,
+        passages,
+        stored.notices,
+        stored.periods,
+        stored.scales,
+        earlier,
     )

@@ -22,6 +22,14 @@ _approved: set[tuple[str, str]] = set()  # pairs of a URL and a query, which is 
 _typed_passwords: dict[Address, str] = {}
 
 
+class NotConnected(UserError):
+    """Says that some work needs a project's database, which the user has not approved yet."""
+
+    def __init__(self, input: DatabaseInput) -> None:
+        super().__init__(f"This needs the database. {not_connected(input)}", CONNECT)
+        self.input = input
+
+
 def database(
     url: str, table: str | None = None, *, query: str | None = None, password: str | None = None
 ) -> DatabaseInput:
@@ -46,7 +54,7 @@ def is_approved(input: DatabaseInput) -> bool:
 def approved_address(input: DatabaseInput) -> Address:
     """Return the input's address, or refuse if the user has not agreed to connect to it."""
     if not is_approved(input):
-        raise UserError(f"This needs the database. {not_connected(input)}", CONNECT)
+        raise NotConnected(input)
     return parse_url(input.url)[0]
 
 

@@ -13,6 +13,7 @@ from kmeans_core.base.sql_nodes import SOURCE, Node, cell, filled_in, quoted, so
 from kmeans_core.tables.formats.databases.connection import Connection
 from kmeans_core.tables.formats.databases.drivers import DECIMAL_TEXT
 from kmeans_core.tables.formats.source import grid_of
+from kmeans_core.tables.values.cells import storable
 
 _DECIMAL = pa.decimal128(38, 0)  # stands for any decimal, until the values show its digits
 _MOST_DIGITS = {pa.decimal128: 38, pa.decimal256: 76}
@@ -90,6 +91,20 @@ def _postgres_types(connection: Connection, no_rows: Node, names: Sequence[str])
         .join(no_rows.subquery(quoted(SOURCE)), on="TRUE", join_type="left")
     )
     return [column[0].as_py() for column in connection.answer(query).columns]
+
+
+def plain_values(rows: pa.Table) -> list[pa.ChunkedArray]:
+    """Return the columns that a query computed, each as doubles or as text."""
+
+    def plain(field: pa.Field, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        cells = storable(cells)
+        is_decimal = (
+            field.metadata == DECIMAL_TEXT or getattr(field.type, "type_name", "") == "numeric"
+        )
+        is_text = cells.type == pa.string() and not is_decimal
+        return cells if is_text else cells.cast(pa.float64(), safe=False)
+
+    return [*map(plain, rows.schema, rows.columns)]
 
 
 class CellTypes:

@@ -1,0 +1,122 @@
+"""Writes the queries that run a plan's steps on a database's whole table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_dialects import Dialect
+from kmeans_core.base.sql_nodes import Node, cell, double, filled_in, quoted, source_table
+from kmeans_core.base.sql_text import count_trailing_spaces
+from kmeans_core.run.model_columns import JoinedSource, ModelColumn, StepsModel, shared_reading
+from kmeans_core.run.sql.spelled import cast_to_text
+from kmeans_core.run.sql.steps import GROUP_ID, ROW_KEY, StepWriter
+from kmeans_core.shape.formula.outputs import Grouping
+from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.plan import Plan
+from kmeans_core.shape.running.runner import Runner
+from kmeans_core.tables.table import Table
+
+_ROWS = "km_rows"  # the number of rows in a group
+
+
+class PushdownWriter(StepWriter):
+    """Writes one query on the rows that come out of a plan's first `n_stages` steps.
+
+    Unlike a scoring query, it holds the last days as constants, since they are known already.
+    """
+
+    def __init__(
+        self,
+        source: Table,
+        plan: Plan,
+        n_stages: int,
+        runner: Runner,
+        dialect: Dialect,
+        table: Node,
+        joined: Mapping[str, Node],
+        also_read: Sequence[str] = (),
+    ) -> None:
+        """`also_read` names any source columns that the query needs and no step reads."""
+        read = [source.column(name) for name in {*plan.source_columns(), *also_read}]
+        shaping = Shaping(
+            scales=runner.learned_scales(), joins=tuple(each.shaping for each in plan.lookups)
+        )
+        model = StepsModel(
+            shaping,
+            tuple(replace(ModelColumn.for_steps(c), header=c.header) for c in read),
+            shared_reading(read),
+            tuple(map(JoinedSource.of, plan.lookups)),
+        )
+        super().__init__(model, table, dialect, joined, {}, plan)
+        self._last_days = {name: double(day) for name, day in runner.last_days.items()}
+        self._grouping: Grouping | None = None
+        for stage in plan.stages[:n_stages]:
+            self._grouping = stage.grouping or self._grouping
+            # The last summary keeps the rows without an id as one group, to count them.
+            self._keeps_blank = stage is plan.stages[-1]
+            stage.write_sql(self)
+
+    def group_rows(self, grouping: Grouping) -> None:
+        """Group as the app does, with the further counts that its notices need."""
+        assert self._grouping is not None
+        key, count = exp.column(quoted(ROW_KEY)), exp.Count(this=exp.Star(), big_int=True)
+        groups = self._groups(self._grouping, keeps_blank=self._keeps_blank)
+        shown = groups.expressions[0].this.copy().as_(quoted(f"{GROUP_ID}_shown"))
+        self._continue_on_groups(grouping, groups.select(shown, key, count.as_(quoted(_ROWS))))
+
+    def source_rows(self, names: Sequence[str]) -> Node:
+        """Return a SELECT without columns, on these source columns in the rows that pass."""
+        return self._from(self._rows({name: cell(name) for name in names}, with_own=False))
+
+    def groups(self, most: int) -> Node:
+        """Return a query for the last summary's groups: all, or a seeded sample of `most`.
+
+        Its columns are the number of groups, and each one's rows, key, id and aggregates. The id is
+        text, unless it is a date or was computed. Any group without an id comes first.
+        """
+        assert self._grouping is not None
+        per, n_aggregates = self._grouping.per, len(self._grouping.aggregates)
+        names = [
+            _ROWS,
+            ROW_KEY,
+            f"{GROUP_ID}_shown",
+            *(f"km_aggregate_{i}" for i in range(n_aggregates)),
+        ]
+        query = self._from(self._rows({name: cell(name) for name in names}, with_own=False))
+        rows, key, shown, *aggregates = map(cell, names)
+        if not per.computed:
+            shown = key if per.kind == "date" else cast_to_text(self._stages, shown)
+        is_blank = filled_in("CASE WHEN x IS NULL THEN 1 ELSE 0 END", key)
+        total = exp.Window(this=exp.Count(this=exp.Star(), big_int=True))
+        columns = [total, rows, is_blank, shown, *aggregates]
+        order = filled_in("-x", exp.paren(is_blank)), exp.MD5(this=cast_to_text(self._stages, key))
+        return query.select(*_numbered(columns)).order_by(*order).limit(most)
+
+    def by_value(self, keys: Sequence[Node], value: Node | None = None) -> Node:
+        """Return a query that groups the rows by formulas, and gives each group's keys and count.
+
+        With `value`, only rows that have one count, and its mean and standard deviation follow.
+        """
+        formulas = [*keys, *filter(None, [value])]
+        inputs = {f"km_value_{i}": self._written(each) for i, each in enumerate(formulas)}
+        query, cells = self._from(self._rows(inputs, with_own=False)), [*map(cell, inputs)]
+        columns = [*cells[: len(keys)], exp.Count(this=exp.Star(), big_int=True)]
+        if value is not None:
+            number = exp.cast(cells[-1], "double")
+            stdev = exp.Anonymous(this=self._dialect.stdev, expressions=[number])
+            columns += [exp.Avg(this=number.copy()), stdev]
+            query = query.where(exp.not_(cells[-1].is_(exp.null())))
+        return query.select(*_numbered(columns)).group_by(*cells[: len(keys)])
+
+    def _from(self, rows: Node) -> Node:
+        """Return a SELECT without columns that reads `rows`, after all earlier tables."""
+        query = exp.select().from_(source_table(self._add("result", rows)))
+        for name, select in self._tables.items():
+            query.with_(name, select, copy=False)
+        count_trailing_spaces(query, self._dialect)
+        return query
+
+
+def _numbered(columns: Sequence[Node]) -> list[Node]:
+    return [column.as_(f"c{place}") for place, column in enumerate(columns)]

@@ -1,0 +1,42 @@
+"""Writes SQL for a column whose type is known, because it was read from this kind of database.
+
+Such a column needs none of the SQL that reads numbers and dates from text.
+"""
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_dialects import DIALECTS, Dialect, SqlKind
+from kmeans_core.base.sql_nodes import Node, cell, double, filled_in
+from kmeans_core.base.time_units import SECONDS_PER_DAY
+from kmeans_core.run.model_columns import ModelColumn
+from kmeans_core.run.sql.nodes import divided_by
+
+
+def stored_kind(column: ModelColumn, dialect: Dialect) -> SqlKind | None:
+    """Return the column's type, or None if it came from a file or another kind of database."""
+    stored = column.sql_type
+    return stored.kind if stored and DIALECTS.get(stored.dialect) == dialect else None
+
+
+def is_whole_id(column: ModelColumn, dialect: Dialect) -> bool:
+    """Return whether the cells are whole numbers, which are the same id only if they are equal."""
+    has_marks = column.missing_values or column.missing_ranges
+    return stored_kind(column, dialect) == "whole" and column.kind != "date" and not has_marks
+
+
+def typed_value(column: ModelColumn, dialect: Dialect) -> Node | None:
+    """Return SQL for the cell's number, or its days since 1970, or None if its type is no help."""
+    kind, source = stored_kind(column, dialect), cell(column.source_name)
+    if column.order or column.unit or column.duration or column.written_as != "plain":
+        return None
+    if kind in ("whole", "number") and column.kind != "date":
+        value = exp.cast(source, "double")
+        # This leaves out NaN and infinity. It tests the cell, since a cast may be slow.
+        finite = "CASE WHEN ABS(x) < 1e308 THEN y END"
+        return value if kind == "whole" else filled_in(finite, source, y=value)
+    if kind in ("date", "time") and column.kind == "date":
+        if template := dialect.days.get(kind):
+            return filled_in(template, source, dialect.syntax)
+        seconds = exp.cast(filled_in(dialect.seconds, source, dialect.syntax), "double")
+        return divided_by(seconds, double(SECONDS_PER_DAY))
+    return None

@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import assert_never
 
@@ -51,8 +50,10 @@ def open_source(input: Input, progress: Progress) -> Iterator[Source]:
             with _open_file(input.path, input.options, progress) as source:
                 yield source
         case DatabaseInput():
-            with repeatable(input, progress) as start_pass, start_pass() as source:
-                yield source
+            with repeatable(input, progress) as opener:
+                assert opener is not None
+                with opener() as source:
+                    yield source
         case PastedInput():
             yield _open_text(input.text, input.options, progress)
         case StackedInput():
@@ -64,10 +65,10 @@ def open_source(input: Input, progress: Progress) -> Iterator[Source]:
 
 
 @contextmanager
-def repeatable(input: Input, progress: Progress) -> Iterator[SourceOpener]:
-    """Give a function that opens the input for a pass, in which the rows are always the same."""
+def repeatable(input: Input, progress: Progress) -> Iterator[SourceOpener | None]:
+    """Give an opener whose passes have the same rows, or None for a file, which needs none."""
     if not input.database:
-        yield partial(open_source, input, progress)
+        yield None
         return
     from kmeans_core.tables.formats.databases.rows import downloaded  # it loads sqlglot
 

@@ -30,5 +30,5 @@ def write_asked_report(options: Namespace, findings: Findings, progress: Progres
     write_report(
         findings, options.report, title=options.title, sections=options.sections,
         outcome=options.outcome, table_style=options.table_style, template=options.template,
-        progress=progress,
+        table_rows=options.table_rows, replicate=options.replicate, progress=progress,
     )  # fmt: skip

@@ -6,6 +6,9 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame
 
+from kmeans_core.methods.mixture.fit import Mixture
+from kmeans_core.methods.mixture.gaussians import COVARIANCE_FORMS
+from kmeans_core.recipe.choices import COVARIANCES
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.recipe.setting import ChoiceSetting, WholeNumber
 from kmeans_core.recipe.size_limit import USUAL_LIMITS
@@ -54,7 +57,11 @@ class SettingsPanel(QFrame):
         basic, self._advanced_form = self._form("basic"), self._form("advanced")
         self._advanced = boxed(self._advanced_form)
         self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
-        self._advanced_form.setRowVisible(self.choices["covariance"], False)
+        shapes = self.choices["covariance"]
+        self._advanced_form.setRowVisible(shapes, False)
+        # The box shows the form in effect, so its list needs no entry for the method's usual one.
+        shapes.offer({key: COVARIANCES[key].title for key in COVARIANCE_FORMS})
+        shapes.explain({key: COVARIANCES[key].when_to_use for key in COVARIANCE_FORMS})
         self._unfold(False)
         document.edited.connect(self._show)
         document.result_changed.connect(self._show)
@@ -93,12 +100,21 @@ class SettingsPanel(QFrame):
         is_mixture = recipe.algorithm.maximizes_likelihood
         self._advanced_form.setRowVisible(box, is_mixture)
         self._advanced_form.setRowVisible(self.choices["distance"], not is_mixture)
+        if is_mixture:
+            box.show_key(recipe.in_effect("covariance"))
+            result = self._document.result
+            mixture = result.model.labeller if result else None
+            box.setEnabled(has_numbers := not isinstance(mixture, Mixture) or mixture.axes.size > 0)
+            about = SETTINGS["covariance"].tip(box.key)
+            box.setToolTip(text.tip(about if has_numbers else "Answers have no covariance."))
         self.choices["scale"].setEnabled(not recipe.algorithm.models_answers)
 
     def _show(self) -> None:
         recipe, result = self._document.recipe, self._document.result
         reason = self._document.auto_reason
         for name, box in self.choices.items():
+            if name == "covariance":
+                continue
             box.show_key(getattr(recipe, name))
             box.setToolTip(text.tip(SETTINGS[name].tip(box.key), reason(name)))
         distance = self.choices["distance"]

@@ -72,7 +72,7 @@ REPORT_FORMATS = (
         ".xlsx",
         _workbook,
         None,
-        ("curves", "changes", "map", "dendrogram", "tree", "scores", "comparison"),
+        ("curves", "answers", "changes", "map", "dendrogram", "tree", "scores", "comparison"),
     ),
     ReportFormat("Web page", ".html", _web_page, (860, 420)),
 )

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt
 
 from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present.report.blocks import (
+    AnswersPlot,
     CurvesPlot,
     DendrogramPlot,
     DriversPlot,
@@ -23,6 +24,7 @@ from kmeans_gui.plots.k_plot import KPlot
 from kmeans_gui.plots.map.picture import MapPicture, map_picture
 from kmeans_gui.plots.map.scatter import Scatter
 from kmeans_gui.plots.saving.page import MM_AN_INCH, PIXELS_AN_INCH, Captions, FigurePage
+from kmeans_gui.plots.summary.answers import AnswersDrawing
 from kmeans_gui.plots.summary.curves import CurvesDrawing
 from kmeans_gui.plots.tree import TreeDrawing
 from kmeans_gui.report.ink import SHARPNESS
@@ -77,6 +79,10 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
             drawing.branches, drawing.names = plot.branches, plot.result.names
             drawing.current = plot.result.fitted_k
             return _render_png(drawing, width, round(0.85 * height))
+        case AnswersPlot():
+            (answers := AnswersDrawing()).resize(width, height)  # the width decides its layout
+            answers.show_answers(plot.panels, plot.names)
+            return _render_png(answers, width, round(0.85 * height))
         case RuleNode():
             (tree := TreeDrawing()).show_tree(plot)
             return _render_png(tree, 0, 0)

@@ -108,7 +108,7 @@ class Workspace(QFrame):
         document.opened.connect(self._restore_tabs)
         document.opened.connect(self.columns.list.setFocus)
         document.result_changed.connect(self._show_rows_if_no_result)
-        document.result_changed.connect(self._offer_tree)
+        document.result_changed.connect(self._offer_method_views)
         document.focus.rows_requested.connect(self._show_rows)
         document.view_requested.connect(self.show_tab)
 
@@ -180,9 +180,11 @@ class Workspace(QFrame):
             self._lacks_result = lacking
             self.tables.show_tab("Rows" if lacking else "Clusters")
 
-    def _offer_tree(self) -> None:
+    def _offer_method_views(self) -> None:
         if self._document.recipe.algorithm.builds_tree:
             self.views.offer_tab("Hierarchy", True)
+        if self._document.recipe.algorithm.maximizes_likelihood:
+            self.views.offer_tab("Scores", True)
 
     def _remember_tabs(self) -> None:
         self._document.change_view(tabs=(self.views.current, self.tables.current))

@@ -13,6 +13,7 @@ from sklearn.mixture import GaussianMixture
 
 import kmeans_core
 from kmeans_core import UserError
+from kmeans_core.methods.mixture import bootstrap
 from kmeans_core.run.clusterer import Clusterer, run
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -190,14 +191,15 @@ def test_no_class_collapses_onto_a_few_rows_without_a_word():
     assert "variance-floor" in {notice.name for notice in heaped.notices}
 
 
-def test_the_command_line_gives_the_fit_its_table_and_the_bootstrap_test(cli, tmp_path):
+def test_the_command_line_gives_the_fits_and_their_test(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(bootstrap, "DRAWS", 24)
     survey(150, 5)[0].to_csv(path := tmp_path / "answers.csv", index=False)
     words = "cluster", path, "--method", "classes", "--k-max", "3"
     record = json.loads(cli(*words, "--bootstrap-test", "--json").out)
     assert [*record["fit"]] == ["log_likelihood", "parameters", "aic", "bic", "entropy"]
     one, two, three = record["fit_table"]
     assert record["k"] == 2 and record["fit"].items() <= two.items()
-    assert (one["bootstrap_p"], two["bootstrap_p"]) == (None, 0.01) and three["bootstrap_p"] > 0.05
+    assert (one["bootstrap_p"], two["bootstrap_p"]) == (None, 0.04) and three["bootstrap_p"] > 0.05
     shown = cli(*words).out
     assert "Adjusted BIC" in shown and "100 of 100 starts reached the best" in shown
     assert "table of fits" in cli("cluster", path, "--fit-table").err

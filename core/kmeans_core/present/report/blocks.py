@@ -17,6 +17,7 @@ from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present.grid import Grid, NumberCell
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.report.deck.slides import Slide
+from kmeans_core.present.summary.answers import AnswerPanel
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.curves import Curves
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
@@ -212,11 +213,19 @@ class DendrogramPlot:
 
 
 @dataclass(frozen=True, eq=False)
+class AnswersPlot:
+    """Describes the profile plot of latent classes."""
+
+    panels: Sequence[AnswerPanel]
+    names: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Picture:
     """Describes a plot that the window's code draws into the report as an image."""
 
     about: str  # the picture's alternative text, for screen readers
-    plot: MapPlot | ScoresPlot | DriversPlot | CurvesPlot | DendrogramPlot | RuleNode
+    plot: MapPlot | ScoresPlot | DriversPlot | CurvesPlot | AnswersPlot | DendrogramPlot | RuleNode
 
 
 Block = Text | Overview | Cards | Rates | ProfileChart | TableBlock | Picture

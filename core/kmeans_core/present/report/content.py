@@ -25,11 +25,14 @@ from kmeans_core.present.report.blocks import (
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.earlier import earlier_names
 from kmeans_core.present.report.methods import methods_blocks
+from kmeans_core.present.report.mixtures import answer_plots, answer_table, fit_sections
 from kmeans_core.present.summary import figures
+from kmeans_core.present.summary.answers import has_answers
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
 from kmeans_core.run.compare.by_k import separation_by_k, stability_by_k
+from kmeans_core.run.compare.fit_table import has_fit_table
 from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE
@@ -273,6 +276,8 @@ PARTS = {
     "overview": ReportPart("Overview", _overview),
     "outcome": ReportPart("Outcome", _outcome),
     "curves": ReportPart("Curves", _curves),
+    "answers": ReportPart("Profile plot of the answers", answer_plots),
+    "probabilities": ReportPart("Answer probabilities", answer_table),
     "profile": ReportPart("Profile chart", _profile),
     "changes": ReportPart("Changes since the earlier file", _changes),
     "clusters": ReportPart("Each cluster", _clusters),
@@ -284,6 +289,7 @@ PARTS = {
     "firmness": ReportPart("Separation and stability", _firmness),
     "replication": ReportPart("Replication", checks.replication_section),
     "scores": ReportPart("Number of clusters", _scores),
+    "fits": ReportPart("Fit by number of classes", fit_sections),
     "comparison": ReportPart("Comparison", _comparison),
     "methods": ReportPart("Methods and references", _methods),
 }
@@ -294,6 +300,9 @@ def parts_on_offer(result: Result, view: ViewState, pinned: Sequence[Result]) ->
     idle = {
         "outcome": not view.outcome,
         "curves": not result.recipe.series,
+        "answers": not has_answers(result),
+        "probabilities": not has_answers(result),
+        "fits": not has_fit_table(result),
         "changes": result.earlier is None,
         "centres": view.table_style == "plain",
         "dendrogram": not result.recipe.algorithm.builds_tree,

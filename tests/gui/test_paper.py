@@ -57,7 +57,7 @@ def test_the_design_the_table_and_a_replication_by_mouse(studio, tmp_path):
         "Report", lambda dialog: dialog.format.show_key(".html"), page := tmp_path / "r.html"
     )
     said = text_of(page)
-    for words in "the strata (Region)", "adjusted Wald F", "Wave = A", "in z units":
+    for words in "the strata (Region)", "adjusted Wald F", "Wave = A (n = 100)", "in z units":
         assert words in said
 
 

@@ -8,8 +8,10 @@ import pytest
 
 import kmeans_core
 from kmeans_core.base.progress import SILENT
+from kmeans_core.present.report.checks import replication_section
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.methods import methods_blocks
+from kmeans_core.run.compare.replication import Discovery
 from kmeans_core.run.findings import Findings
 from kmeans_core.store.view_state import ViewState
 from tests.core.present.test_survey_design import in_schools, schools
@@ -68,8 +70,23 @@ def test_the_rule_that_chose_k_is_named_also_after_a_project(tmp_path):
 
 
 def test_only_the_tests_that_the_table_holds_are_named():
-    view = {"table_style": "mean", "table_columns": ("Score", "Lunch")}
+    view = {"table_style": "mean", "table_columns": ("Score", "Lunch"), "discovery": Discovery()}
     said = methods_of(in_schools(schools()), outcome="Lunch", **view)
     for words in "Rao and Scott", "10 degrees of freedom", "Korn and Graubard's":
         assert words in said["Statistical tests"]
-    assert "Wald" not in said["Statistical tests"]
+    assert "Wald" not in said["Statistical tests"] and "random half" in said["Validation"]
+
+
+@pytest.mark.parametrize(("in_second_wave", "has_figures"), [(20, True), (3, False)])
+def test_a_replication_shows_nothing_of_a_few_people(in_second_wave, has_figures):
+    group = np.repeat([0, 1, 2, 0, 1, 2], [40, 30, 20, 40, 30, in_second_wave])
+    x = np.random.default_rng(0).normal(20 * group)
+    frame = pd.DataFrame({"x": x, "Wave": np.where(np.arange(len(x)) < 90, "A", "B")})
+    result = kmeans_core.cluster(frame, 3, columns=["x"], log=[])
+    shown = Disclosure(
+        result, Findings(result), ViewState(discovery=Discovery("Wave", "A")), SILENT
+    )
+    (section,) = replication_section(shown, ())
+    lines = {label: cells for label, *cells in section.blocks[0].grid.as_text()}
+    assert ("in the refit" in lines) == has_figures
+    assert lines["Share of the others, placed"].count("–") == (0 if has_figures else 2)

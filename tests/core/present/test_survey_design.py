@@ -11,6 +11,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT
 from kmeans_core.insight.contrasts.survey import SurveyDesign, SurveyMeans, level_of_rows
 from kmeans_core.insight.profiles.groups import Groups
+from kmeans_core.insight.profiles.profile import CategoryProfile
 from kmeans_core.present.privacy import private_profile
 from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.run.findings import Findings
@@ -168,3 +169,32 @@ def test_weighted_rows_are_offered_the_design():
     result = in_schools(frame, strata=None, psu=None)
     (fix,) = next(notice for notice in result.notices if notice.name == "survey-design").fixes
     assert replace(result.recipe, **fix.changes).design_columns == ("w", "stratum", "psu")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_mix_of_design_gaps_and_tiny_clusters_gives_sound_figures(seed):
+    random = np.random.default_rng(seed)
+    frame = schools(seed, strata=int(random.integers(1, 6)), pupils=int(random.integers(8, 20)))
+    n = len(frame)
+    frame.loc[:1, "Score"] += 50 * (seed % 2)  # two rows make a cluster that a report withholds
+    frame = frame.assign(
+        Height=frame.Height.mask(random.random(n) < random.random() / 2),
+        Mark=np.where(random.random(n) < 0.4, "x", None),
+        Flag=np.where(random.random(n) < 0.2, np.nan, random.integers(0, 2, n)),
+        Same=frame.Region * 0.5,
+        w=frame.w * (random.random(n) < 0.9),
+    )
+    dropped = [{}, {"strata": None}, {"psu": None}, {"row_weight": None}][seed % 4]
+    result = in_schools(frame, **dropped, **{"where": "w < 2.8"} if seed % 3 else {})
+    for screen in None, lambda found, _: private_profile(found, result):
+        evidence = Evidence.of(Findings(result), screen, SILENT)
+        for test in evidence.tests(evidence.others, medians=seed > 5).values():
+            assert np.isnan(test.p) or 0 <= test.p <= test.p_corrected <= 1
+        for found in evidence.others:
+            if isinstance(found, CategoryProfile):
+                values, (lows, highs) = found.shares[:, 0], evidence.rate_intervals(found, 0)
+            else:
+                values, (lows, highs) = found.means, evidence.mean_intervals(found)
+            assert not (lows > values + 1e-9).any() and not (highs < values - 1e-9).any()
+            assert np.isnan([lows[found.known == 0], highs[found.known == 0]]).all()
+            assert np.isfinite([lows[-1], highs[-1]]).all()

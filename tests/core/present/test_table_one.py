@@ -66,3 +66,11 @@ def test_two_clusters_share_a_letter_exactly_if_they_do_not_differ():
         pairs = {pair: float(random.random() < share) for pair in combinations(range(k), 2)}
         found = letters(pairs, k)
         assert {(i, j): bool({*found[i]} & {*found[j]}) for i, j in pairs} == pairs
+
+
+def test_an_unused_columns_levels_take_the_users_order(run):
+    frame = run[0].assign(School=np.resize(["College", "Primary", "Secondary"], 310))
+    order = ["Primary", "Secondary", "College"]
+    result = kmeans_core.cluster(frame, 3, columns=["x"], log=[], orders={"School": order})
+    grid = summarise(result, Findings(result), ViewState(table_columns=("School",))).table.grid
+    assert [row.label for row in grid.rows][-3:] == order

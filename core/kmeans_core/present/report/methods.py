@@ -1,6 +1,6 @@
 """Writes a report's methods: paragraphs to paste into a paper, and then what repeats the run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -15,6 +15,7 @@ from kmeans_core.methods.mixture.fit import Mixture
 from kmeans_core.prepare.steps import CategoryStep
 from kmeans_core.present.centers import sums_of_squares
 from kmeans_core.present.report.blocks import Text
+from kmeans_core.present.report.checks import shown_replication
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.references import REFERENCES
 from kmeans_core.present.report.variables import variables_in_words
@@ -47,10 +48,10 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
             *_settings(result.recipe, *_AFTER_THE_FIT),
             f"The software was {software}, with seed {result.recipe.seed}.",
         ],
-        "Validation": [*_about_firmness(shown, cited)],
+        "Validation": [*_about_firmness(shown, cited), *_about_replication(shown, cited)],
         "Statistical tests": [*_about_tests(shown, cited)],
         "Variables": [] if is_inline else [f"{variables}."],
-        "Data": [*about_data(result)],
+        "Data": [*about_data(result), *_about_codes(result, shown.summary.table.columns)],
         "Notes": [notice.text for notice in shown.result.notices],
     }
     texts = [
@@ -83,7 +84,11 @@ def about_data(result: Result) -> Iterator[str]:
         yield f"That gave {plural(n_rows or result.table.n_rows, 'row')}."
         if n_rows:
             yield f"A seeded random sample of {result.table.n_rows:,} of them was clustered."
-    unused = (choice for choice in result.recipe.columns if not choice.used)
+
+
+def _about_codes(result: Result, described: Sequence[str]) -> Iterator[str]:
+    """Yield a sentence on the codes for missing values in the table's unused columns."""
+    unused = (choice for choice in map(result.recipe.choice, described) if not choice.used)
     if marked := [
         f"{' and '.join(c.missing_values)} in {c.name}" for c in unused if c.missing_values
     ]:
@@ -101,8 +106,6 @@ def _about_preparation(result: Result, variables: str, cited: set[str]) -> Itera
     listed = f": {variables}" if variables else ", which are listed below"
     cases = _cases(result, result.rows_used)
     yield f"We {verb} {cases} on {plural(len(steps), 'variable')}{listed}."
-    if left_out := result.table.n_rows - result.rows_used:
-        yield f"A further {left_out:,} {'was' if left_out == 1 else 'were'} not assigned."
     categories = sum(isinstance(step, CategoryStep) for step in steps)
     # A likelihood does not depend on the scaling, unless that pulls extreme values in.
     is_scaled = not method.maximizes_likelihood or recipe.in_effect("scale") == "clipped"
@@ -116,6 +119,8 @@ def _about_preparation(result: Result, variables: str, cited: set[str]) -> Itera
         else:
             cited.update(["Dixon"] * (recipe.missing == "partial"))
             yield from _settings(recipe, "missing")
+    if left_out := result.table.n_rows - result.rows_used:
+        yield f"In all, {left_out:,} of {result.table.n_rows:,} had no cluster."
     stated = "scale", "missing", *_OF_THE_DATA, *_OF_THE_FIT, *_AFTER_THE_FIT
     yield from _settings(recipe, *(name for name in SETTINGS if name not in stated))
 
@@ -149,21 +154,27 @@ def _about_fit(result: Result, cited: set[str]) -> Iterator[str]:
 
 
 def _about_k(shown: Disclosure, cited: set[str]) -> Iterator[str]:
-    result, recipe, method = shown.result, shown.result.recipe, shown.result.recipe.algorithm
+    result, recipe, progress = shown.result, shown.result.recipe, shown.progress
+    method = recipe.algorithm
     if recipe.kept_from:
         return
     before = " before any edit" if recipe.in_effect("edits") else ""
     found = f"The number of clusters{before}, {result.fitted_k},"
     if method.k_is_ceiling:
         yield f"{found} was settled by the method itself, from up to {recipe.k or recipe.k_max}."
-    elif (suggestion := result.suggestion) is None:
-        yield f"{found} was set by the analyst."
+        return
+    suggestion = result.suggestion or shown.findings.clusterer(progress).suggestion(progress)
+    method = criterion_of_k_from(method, recipe.distance)
+    criterion = suggestion.criterion or Criterion(method.k_criterion, method.k_papers)
+    cited.update(criterion.papers)
+    sample = _on_a_sample(suggestion.sample_size, result)
+    how = f"from up to {recipe.k_max}{sample} by {criterion.words}"
+    if result.suggestion:
+        yield f"{found} was chosen {how}."
+    elif suggestion.k == result.fitted_k:
+        yield f"{found} was set by the analyst, and agreed with the choice {how}."
     else:
-        method = criterion_of_k_from(method, recipe.distance)
-        criterion = suggestion.criterion or Criterion(method.k_criterion, method.k_papers)
-        cited.update(criterion.papers)
-        sample = _on_a_sample(suggestion.sample_size, result)
-        yield f"{found} was chosen from up to {recipe.k_max}{sample} by {criterion.words}."
+        yield f"{found} was set by the analyst; the choice {how} was {suggestion.k}."
 
 
 def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
@@ -194,6 +205,19 @@ def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
         yield (
             "A comparison of k-means solutions with those of simulated unimodal data with like "
             f"correlations (after Helgeson et al. 2021) {said}."
+        )
+
+
+def _about_replication(shown: Disclosure, cited: set[str]) -> Iterator[str]:
+    if found := shown_replication(shown):
+        cited.add("McIntyre")
+        first, rest = found.rows
+        yield (
+            f"For replication (McIntyre and Blashfield 1980), clusters found in "
+            f"{found.discovery.words} (n = {first:,}) classified the other "
+            f"{_cases(shown.result, rest)}, which were also clustered independently. The two "
+            f"partitions had an adjusted Rand index of {found.agreement:z.2f} "
+            f"and a Cohen's κ of {found.kappa:z.2f}."
         )
 
 

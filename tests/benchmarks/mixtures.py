@@ -4,6 +4,7 @@ StepMix is no dependency. Install it to run its benchmark.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -39,8 +40,7 @@ import sys, numpy as np, pandas as pd
 from sklearn.mixture import GaussianMixture
 frame = pd.read_csv(sys.argv[1])
 z = ((frame - frame.mean()) / frame.std(ddof=0)).to_numpy()
-starts = int(sys.argv[3])
-fits = [GaussianMixture(k, n_init=starts, random_state=0).fit(z) for k in range(1, 11)]
+fits = [GaussianMixture(k, random_state=0).fit(z) for k in range(1, 11)]
 best = min(fits, key=lambda fit: fit.bic(z))
 frame.assign(cluster=best.predict(z)).to_csv(sys.argv[2])
 bic = best.bic(z) + 2 * len(z) * np.log(frame.std(ddof=0)).sum()
@@ -56,7 +56,9 @@ def _timed(work):
 
 
 def _output(*words):
-    return subprocess.run([*map(str, words)], capture_output=True, text=True, check=True).stdout
+    """Run a program with one matrix thread, since idle ones would add to its processor time."""
+    threads = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.check_output([*map(str, words)], text=True, env=threads)
 
 
 @one_blas_thread()
@@ -107,7 +109,7 @@ def mixture_on_auto():
             ours = sys.executable, "-m", "kmeans_cli.main", "cluster", source, "--method", "mixture"
             ours += "--columns", *frame, "--scale", "zscore", "--no-log", "--json", "-o", target
             own, own_clock, printed = _timed(lambda words=ours: _output(*words))
-            theirs = sys.executable, "-c", SCRIPT, source, target, 1
+            theirs = sys.executable, "-c", SCRIPT, source, target
             peer, clock, answer = _timed(lambda words=theirs: _output(*words))
         record, (k, bic, least) = json.loads(printed), map(float, answer.split())
         print_row(

@@ -206,7 +206,7 @@ class EM:
 
     def _block(self, rows: slice) -> _Block:
         data = self.data.take(rows)
-        features = np.empty((len(data), self.n_features))
+        features = np.empty((len(data), self.n_features), order="F")
         features[:, 0] = 1
         data.indicators(features[:, 1 : self._n_counts])
         write_features(data.numbers, self.form, features[:, self._n_counts :])

@@ -57,10 +57,12 @@ def write_features(numbers: Floats, form: CovarianceForm, out: Floats) -> None:
     and whether each is known.
     """
     d, is_known = numbers.shape[1], ~np.isnan(numbers)
-    values = out[:, :d] = np.where(is_known, numbers, 0)
+    values = out[:, :d]
+    values[:] = np.where(is_known, numbers, 0)
     if form.is_correlated:
-        first, second, _ = pairs(d)
-        np.multiply(values[:, first], values[:, second], out=out[:, d:])
+        for column, start in enumerate(d + pairs(d)[2].diagonal()):
+            products = out[:, start : start + d - column]
+            np.multiply(values[:, column, None], values[:, column:], out=products)
     else:
         out[:, d : 2 * d], out[:, 2 * d :] = values**2, is_known
 

@@ -104,4 +104,4 @@ class Observations:
     def indicators(self, out: Floats) -> None:
         """Write a column of 0 and 1 for each level of each item into `out`."""
         levels = np.concatenate([np.arange(count, dtype=np.int16) for count in (0, *self.levels)])
-        np.equal(np.repeat(self.codes, self.levels, axis=1), levels, out=out, casting="unsafe")
+        out.T[:] = self.codes.T.repeat(self.levels, axis=0) == levels[:, None]

@@ -28,7 +28,7 @@ _FOR_ANSWERS, _FOR_NUMBERS = (2e-6, 1e-8), (1e-5, 1e-6)
 _K_MEANS_ROWS = 600  # k-means finds its starts on this many rows
 _MOST_CYCLES = 300
 # Carrying a fit on to more rows may take this many multiplications, or else the fewest cycles.
-_WORK_TO_REFINE, _FEWEST_CYCLES = 3e9, 2
+_WORK_TO_REFINE, _FEWEST_CYCLES = 3e9, 1
 _SOFTNESS = 0.2  # a start spreads this much of each row over all classes, so no answer is ruled out
 
 
@@ -63,9 +63,10 @@ class MixtureSearch:
         """Return the best of the starts, near its optimum on up to `SEARCH_ROWS` rows."""
         em = self._searched
         starts = self._first_sums(k, progress)
-        sums, found = em.converge(starts, self._rough_gain * len(em.data), _MOST_CYCLES, progress)
+        tolerance = self._rough_gain * len(em.data)
+        sums, found = em.converge(starts, tolerance, _MOST_CYCLES, progress)
         ranks = em.ranks(sums, found)
-        at_best = int((ranks > ranks.max() - _SAME_OPTIMUM).sum())
+        at_best = int((ranks > ranks.max() - max(_SAME_OPTIMUM, 5 * tolerance)).sum())
         return Solution(sums[[ranks.argmax()]], len(starts), at_best)
 
     @memoize

@@ -69,7 +69,7 @@ def _panel(
     codes, labels = _answers(column, is_placed)
     counts = np.array([np.bincount(codes + 1, own, len(labels) + 1)[1:] for own in weights])
     totals = counts.sum(axis=1, keepdims=True)
-    is_shown = counts.any(axis=0)
+    is_shown = counts.sum(axis=0) > 0
     if is_private:
         is_shown &= ~is_few(people_in_working_rows(result, codes, len(labels)))
         if isinstance(found, CategoryProfile) and column.numbers is None and not is_mark(column):

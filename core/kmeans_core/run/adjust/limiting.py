@@ -212,8 +212,17 @@ class _Pricer:
             if attempt >= (_ATTEMPTS_TO_AIM if not bounds.equal else offset.any()):
                 # Shifted centres put other rows on the borders, whose weights may fit the quotas.
                 shift = rng.normal(0, np.sqrt(run.temperature * attempt / 40), rule.centers.shape)
-                rule = replace(rule, centers=run.rule.centers + shift)
+                # A large row on a border blocks it. At the means of whole rows, it lies inside.
+                start = self._means(found, rule.centers) if self._is_total else run.rule.centers
+                rule = replace(rule, centers=start + shift)
                 anchors = self._anchors(rule) if self._model.metric is None else anchors
+
+    def _means(self, labels: Ints, centers: Floats) -> Floats:
+        """Return each cluster's weighted mean, or its place in `centers` if it has no weight."""
+        k = len(centers)
+        sums = np.column_stack([np.bincount(labels, self.weights * x, k) for x in self.points.T])
+        masses = np.bincount(labels, self.weights, k)[:, None]
+        return np.divide(sums, masses, out=centers.astype(float), where=masses > 0)
 
     def _anneal_prices(
         self, costs: Floats, weights: Floats, quotas: Quotas, run: ConstrainedRun

@@ -74,6 +74,8 @@ def _size_finding(summary: Summary) -> Finding:
     cards, noun = summary.cards, summary.noun
     if (totals := summary.totals) and totals.leader is not None:
         return Finding(totals.headline, f"They are {_called(cards[totals.leader])}.")
+    if totals and totals.are_held_equal and totals.headline and len(cards) > 1:
+        return Finding(totals.headline, "The clusters were drawn to make these totals equal.")
     if len(cards) == 1:
         return Finding(f"All {noun} are in one cluster", "")
     largest = max(cards, key=lambda card: card.share)
@@ -129,7 +131,10 @@ def _clusters(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 
 def _table(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
-    table, lead = shown.summary.table, "Orange is above all rows, and blue is below."
+    table, lead = (
+        shown.summary.table,
+        f"Orange is above all {shown.summary.noun}, and blue is below.",
+    )
     grid = replace(table.grid, rows=[*map(_narrowed, table.grid.rows)])
     yield Section("Profile table", lead, [TableBlock(grid, [*table.notes, _WITHHELD])])
 
@@ -151,8 +156,8 @@ def _narrowed(row: Row) -> Row:
 
 def _map(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     plot = blocks.MapPlot(shown.result, shown.axes)
-    lead = "Each dot is a row, and rows that are alike lie close together."
-    yield Section("Map", lead, [Picture("The rows, coloured by cluster", plot)])
+    lead = f"The dots are the {shown.summary.noun}, and those that are alike lie close together."
+    yield Section("Map", lead, [Picture(f"The {shown.summary.noun}, coloured by cluster", plot)])
 
 
 def _firmness(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
@@ -161,7 +166,7 @@ def _firmness(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
         return
     scores = findings.silhouette(progress), findings.stability(progress)
     rows = []
-    for i, name in enumerate([*result.names, "All rows"]):
+    for i, name in enumerate([*result.names, f"All {result.rows_are}"]):
         both = (figures.plain([*score.per_cluster, score.overall][i], 2) for score in scores)
         cells = [Cell(figure.text, figures=(figure,)) for figure in both]
         rows.append(Row(name, cells.__getitem__, cluster=i if i < result.k else None))
@@ -191,7 +196,7 @@ def _scores(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 def _tree(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if (explanation := shown.explanation).tree.question:
-        right = f"{percent(explanation.accuracy)} of the rows"
+        right = f"{percent(explanation.accuracy)} of the {shown.summary.noun}"
         lead = f"These questions place {right} right."
         branches = [*_branches(explanation.tree, "")]
         for number, (answers, branch) in enumerate(branches, 1):
@@ -240,7 +245,10 @@ def _changes(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
         return
     changes = shown.changes
     tables: list[Block] = [
-        TableBlock(change_grids.shares_grid(changes), ["Each cluster's share of the rows."])
+        TableBlock(
+            change_grids.shares_grid(changes),
+            [f"Each cluster's share of the {shown.summary.noun}."],
+        )
     ]
     if changes.moves:
         names = earlier_names(changes, shown.result.names)

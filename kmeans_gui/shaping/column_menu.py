@@ -275,7 +275,8 @@ def _with_design_role(role: str, name: str | None, recipe: Recipe) -> Recipe:
     """Return the recipe with this column as its "strata" or "psu", and as nothing else."""
     roles: dict[str, Any] = {own: None for own in ("strata", "psu") if getattr(recipe, own) == name}
     recipe = recipe.with_columns(name, used=False) if name else recipe
-    return replace(recipe, **roles | {role: name})
+    roles[role] = name
+    return replace(recipe, **roles)
 
 
 def _using_only(names: Sequence[str], recipe: Recipe) -> Recipe:

@@ -98,7 +98,7 @@ def replication_section(shown: Disclosure, _: Sequence[Result]) -> Iterator[Sect
         return
     result = shown.result
     counts = np.array([people_in_working_rows(result, side, result.k) for side in found.labels])
-    hidden = is_few(counts).any(axis=0)
+    hidden = is_few(counts).sum(axis=0) > 0
     if hidden.sum() == 1:  # the shares add up to 100%, so one alone could be worked out
         hidden[np.where(hidden, np.inf, counts[0]).argmin()] = True
     # If a cluster of the two fits differs from the result's by a few people, subtracting the means

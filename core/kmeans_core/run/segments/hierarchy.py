@@ -83,8 +83,8 @@ class Hierarchy:
         tree, rows = whole, self.clusterer.prepared.rows
         if may_show:
             tree = whole.pruned(lambda leaves: may_show(rows[np.isin(whole.leaf_of_point, leaves)]))
-            above_cut = (each.heights[::-1][: max(k - 1, 1)] for each in (tree, whole))
-            if not np.array_equal(*above_cut):
+            kept, needed = (each.heights[::-1][: max(k - 1, 1)] for each in (tree, whole))
+            if not np.array_equal(kept, needed):
                 return None
         places = tree.leaf_of_point[self._rows], self._shown(result)
         of_leaves = (rows[tree.leaf_of_point == leaf] for leaf in range(tree.n_leaves))

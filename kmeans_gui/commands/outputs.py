@@ -16,6 +16,7 @@ from kmeans_core.present.command_line import (
     command_needs_project,
     project_with_clusters,
 )
+from kmeans_core.present.shell_quoting import with_findable_program
 from kmeans_core.run.result import Result
 from kmeans_core.store.apply import Applied, apply_to_file
 from kmeans_core.store.export.write import Exported, WouldOverwriteLists, write_export
@@ -207,7 +208,8 @@ class Outputs:
                 error = UserError("A command reads these clusters from a project. Save this first.")
                 self._document.messages.tell_error("event", error)
                 return
-            QApplication.clipboard().setText(command_for(result, saved_as=saved_as))
+            line = command_for(result, saved_as=saved_as)
+            QApplication.clipboard().setText(with_findable_program(line))
             self._tell("Copied the kmeans-cli line that repeats this run.")
 
         self._with_result(copy)

@@ -137,9 +137,10 @@ def parser() -> argparse.ArgumentParser:
 
     sql = command("sql", "Print a model as one SELECT.")
     sql.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
-    sql.add_argument("--table", required=True, metavar="NAME", help="the table to score")
+    sql.add_argument("--table", metavar="NAME", help="the table to score (default: the one read)")
+    sql.add_argument("--view", metavar="NAME", help="write a CREATE VIEW of this name")
     _add_join(sql, "TABLE", "a joined table in the database (default: as its file is called)")
-    sql.add_argument("--dialect", default="duckdb", help="the kind of database (default: duckdb)")
+    sql.add_argument("--dialect", help="the kind of database (default: the one read, or duckdb)")
     sql.add_argument(
         "--label-column", metavar="NAME", help="what to call the new column (default: cluster)"
     )

@@ -48,7 +48,6 @@ from kmeans_core.store.model_file import (
     MODEL_SUFFIX,
     joined_tables_of,
     load_model,
-    model_for_query,
     notices_of_moves,
     save_model,
 )
@@ -187,11 +186,14 @@ def refresh(options: Namespace) -> None:
 
 def sql(options: Namespace) -> None:
     """Print a saved model's scoring query."""
-    from kmeans_core.store.sql.scoring import scoring_sql
+    from kmeans_core.store.sql.scoring import sql_for
 
-    saved = model_for_query(options.model, private=options.private)
+    query = sql_for(
+        options.model, options.table, options.dialect, private=options.private,
+        label_column=options.label_column, join=options.join, view=options.view,
+    )  # fmt: skip
     tell_notices(notices_of_moves(options.model))
-    print(scoring_sql(saved, options.table, options.dialect, options.label_column, options.join))
+    print(query)
 
 
 def _read(options: Namespace, progress: Progress) -> Table:

@@ -14,7 +14,7 @@ from kmeans_core.present import change_grids
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.store.export.write import export
-from kmeans_core.store.project import Project, input_in_project, save_project
+from kmeans_core.store.project import Project, origin_in_project, save_project
 from kmeans_core.tables.formats.databases.access import not_connected
 
 
@@ -23,7 +23,7 @@ def refresh(options: Namespace) -> None:
     check_targets(options)
     if options.only_moved and not options.output:
         raise UserError("A list needs a file to go to. Add -o OUT.")
-    if not options.files and (earlier := input_in_project(options.project).database):
+    if not options.files and (earlier := origin_in_project(options.project)[0].database):
         if not options.database:
             raise UserError(
                 f"{not_connected(earlier)} To read it again, add --database and that URL."

@@ -25,7 +25,6 @@ from kmeans_core.store.joined_tables import JoinedFiles, read_joined_again
 from kmeans_core.store.model_file import (
     joined_tables_of,
     load_model,
-    model_for_query,
     notices_of_moves,
 )
 from kmeans_core.store.overwriting import protect_before_saving, protect_fitted_file
@@ -161,16 +160,20 @@ def apply(
 
 def sql(
     model: Result | File,
-    table: str,
-    dialect: str = "duckdb",
+    table: str | None = None,
+    dialect: str | None = None,
     *,
     private: bool = False,
     join: JoinedFiles = None,
+    view: str | None = None,
 ) -> str:
-    """Return an SQL query that labels the rows of a database table."""
-    from kmeans_core.store.sql.scoring import scoring_sql
+    """Return an SQL query that labels the rows of a database table, or with `view` CREATE VIEW.
 
-    return scoring_sql(model_for_query(model, private=private), table, dialect, join=join)
+    By default the table and the dialect are those that the rows were read from.
+    """
+    from kmeans_core.store.sql.scoring import sql_for
+
+    return sql_for(model, table, dialect, private=private, join=join, view=view)
 
 
 def _saved_model(model: Result | File) -> SavedModel:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 # The types of column that a query can use as they are. A time with a zone counts as its UTC time.
-SqlKind = Literal["whole", "number", "date", "time", "text", "uuid"]
+SqlKind = Literal["whole", "number", "date", "time", "uuid", "other"]
 # These settings stop DuckDB from loading code, or reading Python's variables as tables.
 NO_EXTENSIONS = {
     "autoinstall_known_extensions": False,

@@ -6,6 +6,7 @@ from functools import cache, reduce
 from typing import Any
 
 from sqlglot import exp, parse_one
+from sqlglot.generator import Generator
 
 from kmeans_core.base.sql_dialects import Dialect
 
@@ -32,6 +33,14 @@ def cell(name: str) -> Node:
     # Qualify the column with its table. Otherwise SQLite would read an unknown quoted name as a
     # string.
     return exp.column(quoted(name), quoted(SOURCE))
+
+
+def verbatim(sql: str) -> Node:
+    """Return a node that is written as exactly this SQL, if the query is written with `pretty`.
+
+    sqlglot would indent its lines, also inside a text, unless they end in its own marker.
+    """
+    return exp.Var(this=sql.replace("\n", Generator.SENTINEL_LINE_BREAK))
 
 
 def double(value: float) -> Node:

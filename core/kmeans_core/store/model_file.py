@@ -13,12 +13,14 @@ from kmeans_core.store.project import (
     joined_in_project,
     load_project,
     model_in_project,
+    origin_in_project,
     recipe_in_project,
 )
 from kmeans_core.store.records import container
 from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.inputs import Input, MemoryInput
 from kmeans_core.tables.table import Table
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "load_model",
     "model_for_query",
     "notices_of_moves",
+    "origin_of",
     "save_model",
 ]
 
@@ -74,6 +77,14 @@ def joined_tables_of(model: Result | str | PathLike[str]) -> dict[str, Table]:
         return model.working_tables.joined_by(model.recipe)
     is_project = container.first_bytes(Path(model)) == container.ZIP_START
     return joined_in_project(Path(model)) if is_project else {}
+
+
+def origin_of(model: Result | str | PathLike[str]) -> tuple[Input, str | None]:
+    """Return where a result's or a project's rows came from, and their table or sheet there."""
+    if isinstance(model, Result):
+        return model.source.input, model.source.reading.sheet
+    is_project = container.first_bytes(Path(model)) == container.ZIP_START
+    return origin_in_project(Path(model)) if is_project else (MemoryInput(), None)
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:

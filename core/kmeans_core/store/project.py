@@ -166,10 +166,10 @@ def files_of_project(path: Path) -> list[Path]:
         return [file for input in inputs for file in input.files]
 
 
-def input_in_project(path: Path) -> Input:
-    """Return where a project's rows came from. The table is not read."""
+def origin_in_project(path: Path) -> tuple[Input, str | None]:
+    """Return where a project's rows came from, and their sheet. The table is not read."""
     with _opened(path) as (_, index):
-        return stored_input(index.table)
+        return stored_input(index.table), index.table.reading.sheet
 
 
 def joined_in_project(path: Path, progress: Progress = SILENT) -> dict[str, Table]:

@@ -13,9 +13,10 @@ from kmeans_core.run.sql.nodes import divided_by
 
 
 def stored_kind(column: ModelColumn, dialect: Dialect) -> SqlKind | None:
-    """Return the column's type, or None if it came from a file or another kind of database."""
+    """Return the column's type, or None unless a query in this dialect can use it as it is."""
     stored = column.sql_type
-    return stored.kind if stored and DIALECTS.get(stored.dialect) == dialect else None
+    is_known = stored and stored.kind != "other" and DIALECTS.get(stored.dialect) == dialect
+    return stored.kind if stored and is_known else None
 
 
 def is_whole_id(column: ModelColumn, dialect: Dialect) -> bool:

@@ -13,6 +13,7 @@ from kmeans_core.run.sql.cells import value_of
 from kmeans_core.run.sql.nodes import is_null, minus, squared, times, total
 from kmeans_core.run.sql.spelled import Spelled
 from kmeans_core.run.sql.stages import Stages, cell
+from kmeans_core.run.sql.typed import stored_kind
 from kmeans_core.store.privacy.people import WITHHELD
 from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
 from kmeans_core.store.saved_model import largest_measurable
@@ -22,6 +23,7 @@ from kmeans_core.vocabulary.cells import MISSING_WORDS
 Notes = list[tuple[Node, str]]
 
 _GAP, _UNSEEN = -1, -2  # codes for a missing value, and for a level that the fit did not see
+_LARGEST_WHOLE = 2.0**127  # no database has a larger type for whole numbers
 _FORMS = {
     "none": "x",
     "log": "CASE WHEN x > 0 THEN LN(x) END",
@@ -48,7 +50,10 @@ class NumberInSql:
         self.value = value = value_of(stages, column, reading)
         self.is_gap = is_null(value)
         self.overflows: Notes = []
-        if np.isfinite(limit := largest_measurable(step)):
+        limit = largest_measurable(step)
+        if limit < np.inf and not (
+            stored_kind(column, stages.dialect) == "whole" and limit > _LARGEST_WHOLE
+        ):
             too_large = exp.Abs(this=value.copy()) > double(limit)
             self.overflows.append((too_large, f"{step.name} is too large to measure"))
             value = case([(exp.not_(too_large), value)])

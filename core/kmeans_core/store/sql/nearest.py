@@ -97,8 +97,8 @@ class PartsInSql:
 
         # Break ties as the app does: by the centres' coordinates for a complete row, and by their
         # numbers for a row with gaps.
-        whole = cheapest(np.lexsort(centers.T[::-1]).tolist())
-        if self._has_gap is None:
+        whole = cheapest(order := np.lexsort(centers.T[::-1]).tolist())
+        if self._has_gap is None or order == sorted(order):
             return whole
         return case([(self._has_gap, cheapest(range(len(costs))))], whole)
 

@@ -17,7 +17,9 @@ from kmeans_core.run.model import CLUSTER_LEFT_OUT
 from kmeans_core.run.sql.nodes import is_null
 from kmeans_core.run.sql.stages import Stages
 from kmeans_core.run.sql.steps import shaped_tables
+from kmeans_core.run.sql.typed import stored_kind
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.sql.compact import compact
 from kmeans_core.store.sql.limits import check_query_size, check_terms
 from kmeans_core.store.sql.nearest import PartsInSql
 from kmeans_core.store.sql.rows import RowInSql
@@ -26,17 +28,23 @@ _LINE_WIDTH = 200  # this width keeps most columns' terms on one line of SQL eac
 
 
 def scoring_query(
-    saved: SavedModel, table: Sequence[str], dialect: Dialect, joined: Mapping[str, Sequence[str]]
+    saved: SavedModel, path: Node, dialect: Dialect, joined: Mapping[str, Sequence[str]]
 ) -> str:
-    """Return the SQL text that labels `table`, whose name is given as its dotted parts."""
+    """Return the SQL text that labels `path`, which is a table's name or a query in brackets."""
     model, number = saved.model, exp.Literal.number
-    path, paths = table_path(table), {name: table_path(parts) for name, parts in joined.items()}
+    paths = {name: table_path(parts) for name, parts in joined.items()}
     shaped = shaped_tables(saved.steps_model, path, dialect, paths) if saved.shaping.steps else {}
     # Columns that the steps compute are plain numbers, so there is no unit to strip from them.
     made = {name for step in saved.shaping.steps for name in step.new_columns()}
     made -= saved.copied_columns().keys()
     added = {column.name for source in saved.joined for column in source.added}
     columns = (replace(c, unit="") if c.name in made else c for c in saved.columns)
+    if stored := next((c.sql_type for c in saved.source_columns if stored_kind(c, dialect)), None):
+        double = replace(stored, kind="number")
+        columns = (
+            replace(c, sql_type=double) if c.name in made and c.kind == "number" else c
+            for c in columns
+        )
     columns = (replace(c, header="") if c.name in added else c for c in columns)
     saved = replace(saved, columns=tuple(columns))
     stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)
@@ -71,6 +79,9 @@ def scoring_query(
         query.with_(name, select, copy=False)
         query.args["with_"].set("expressions", [query.ctes[-1], *query.ctes[:-1]])
     count_trailing_spaces(query, dialect)
-    sql: str = query.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
+    written = query
+    if any(stored_kind(column, dialect) for column in saved.columns):
+        compact(written := query.copy(), dialect.syntax, _LINE_WIDTH)
+    sql: str = written.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
     check_query_size(dialect, query, sql)
     return sql

@@ -62,7 +62,8 @@ class RowInSql:
         found += [(column.is_gap, f"no {column.step.name}") for column in required]
         if rules.least_known and counted and len(required) < len(counted):
             known = self._count_known(counted)
-            found += [(known.eq(0), NO_DATA), (known < rules.least_known, TOO_MANY_GAPS)]
+            found.append((known.eq(0), NO_DATA))
+            found += [(known < rules.least_known, TOO_MANY_GAPS)] * (rules.least_known > 1)
         if rules.without_one_answer and self._batteries:
             found.append((exp.and_(*map(self._has_one_answer, self._batteries)), ONE_ANSWER_NOTE))
         found += [obstacle for column in self.columns for obstacle in column.obstacles()]

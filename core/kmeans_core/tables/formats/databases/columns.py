@@ -20,15 +20,15 @@ _MOST_DIGITS = {pa.decimal128: 38, pa.decimal256: 76}
 _AS_TEXT, _FINITE = "CAST(x AS TEXT)", "CASE WHEN ISFINITE(x) THEN x END"
 # For each of PostgreSQL's types: the template that fetches it, its Arrow type, and its kind. Any
 # other type, such as uuid or an enum, comes as text.
-_POSTGRES: dict[str, tuple[str, pa.DataType, SqlKind | None]] = {
+_POSTGRES: dict[str, tuple[str, pa.DataType, SqlKind]] = {
     **dict.fromkeys(("smallint", "integer", "bigint"), ("x", pa.int64(), "whole")),
-    **dict.fromkeys(("text", "character varying"), (_AS_TEXT, pa.string(), "text")),
+    **dict.fromkeys(("text", "character varying"), (_AS_TEXT, pa.string(), "other")),
     "uuid": (_AS_TEXT, pa.string(), "uuid"),
-    "boolean": ("CAST(x AS INT)", pa.bool_(), None),
-    "real": (_AS_TEXT, pa.float64(), None),  # as text, 0.1 does not become 0.10000000149
+    "boolean": ("CAST(x AS INT)", pa.bool_(), "other"),
+    "real": (_AS_TEXT, pa.float64(), "other"),  # as text, 0.1 does not become 0.10000000149
     "double precision": ("x", pa.float64(), "number"),
     "numeric": (_AS_TEXT, _DECIMAL, "number"),
-    "money": ("CAST(CAST(x AS DECIMAL) AS TEXT)", _DECIMAL, None),
+    "money": ("CAST(CAST(x AS DECIMAL) AS TEXT)", _DECIMAL, "other"),
     "date": (_FINITE, pa.date32(), "date"),
     "timestamp without time zone": (_FINITE, pa.timestamp("us"), "time"),
     "timestamp with time zone": (
@@ -38,9 +38,7 @@ _POSTGRES: dict[str, tuple[str, pa.DataType, SqlKind | None]] = {
     ),
 }
 _KINDS: dict[pa.DataType, SqlKind] = {
-    pa.int64(): "whole",
     pa.float64(): "number",
-    _DECIMAL: "number",
     pa.date32(): "date",
 }
 
@@ -66,19 +64,25 @@ def describe(connection: Connection, relation: Node) -> list[DatabaseColumn]:
         raise UserError(f"The query has two columns called {repeated[0]}. Rename one with AS.")
     if key == "postgres":
         found = [
-            _POSTGRES.get(name, (_AS_TEXT, pa.string(), None))
+            _POSTGRES.get(name, (_AS_TEXT, pa.string(), "other"))
             for name in _postgres_types(connection, no_rows, schema.names)
         ]
     else:
         types = [_DECIMAL if field.metadata == DECIMAL_TEXT else field.type for field in schema]
-        # SQLite lets any column hold any value, so its declared types promise nothing.
-        found = [
-            ("x", each, _KINDS.get(each) if key not in ("", "sqlite") else None) for each in types
-        ]
+        found = [("x", each, sql_type_of(each, key).kind) for each in types]
     return [
-        DatabaseColumn(name, template, arrow_type, kind and SqlType(key, kind))
+        DatabaseColumn(name, template, arrow_type, SqlType(key, kind) if key else None)
         for name, (template, arrow_type, kind) in zip(schema.names, found, strict=True)
     ]
+
+
+def sql_type_of(arrow_type: pa.DataType, dialect: str) -> SqlType:
+    """Return what a driver's Arrow type tells of a column's type in its database."""
+    kind: SqlKind = _KINDS.get(arrow_type, "other")
+    if pa.types.is_integer(arrow_type) or pa.types.is_decimal(arrow_type):
+        kind = "whole" if pa.types.is_integer(arrow_type) else "number"
+    # SQLite lets any column hold any value, so today's values promise nothing about later ones.
+    return SqlType(dialect, "other" if dialect == "sqlite" else kind)
 
 
 def _postgres_types(connection: Connection, no_rows: Node, names: Sequence[str]) -> list[str]:

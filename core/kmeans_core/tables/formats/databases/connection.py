@@ -7,14 +7,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import pyarrow as pa
-from sqlglot import Dialects, exp
-from sqlglot.generator import Generator
+from sqlglot import Dialects
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled, Progress, run_cancellable, run_in_background
 from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.base.sql_names import dotted_name, name_parts
-from kmeans_core.base.sql_nodes import Node, table_path
+from kmeans_core.base.sql_nodes import Node, table_path, verbatim
 from kmeans_core.base.wording import join_names
 from kmeans_core.tables.formats.databases.access import approved_address, password_for
 from kmeans_core.tables.formats.databases.address import Address
@@ -145,9 +144,5 @@ class Connection:
 
 
 def query_relation(query: str, syntax: str) -> Node:
-    """Return a user's query as a node that is written unchanged, in brackets.
-
-    sqlglot would indent its lines, also inside a text, unless they end in its own marker.
-    """
-    text = f"(\n{single_select(query, syntax)}\n)"
-    return exp.Var(this=text.replace("\n", Generator.SENTINEL_LINE_BREAK))
+    """Return a user's query in brackets, as a node that is written unchanged."""
+    return verbatim(f"(\n{single_select(query, syntax)}\n)")

@@ -20,6 +20,7 @@ from kmeans_core.base.sql_names import dotted_name
 from kmeans_core.base.sql_nodes import cell, filled_in, source_table, table_path
 from kmeans_core.base.wording import join_names, shortened
 from kmeans_core.tables.formats.catalog import SQLITE_SIGNATURE
+from kmeans_core.tables.formats.databases.columns import sql_type_of
 from kmeans_core.tables.formats.databases.drivers import python_column
 from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
@@ -38,12 +39,13 @@ _SQLITE_TYPES = pa.string(), pa.int64(), pa.float64(), pa.string()
 
 class _DatabaseFile(Protocol):
     connection: Any
+    dialect: str
 
     def tables(self) -> list[list[str]]:
         """Return the parts of the name of each table, and then of each view."""
 
-    def start(self, table: list[str]) -> tuple[list[str], int, Iterator[list[pa.Array]]]:
-        """Return a table's column names, its number of rows, and its columns in batches."""
+    def start(self, table: list[str]) -> tuple[pa.Schema, int, Iterator[list[pa.Array]]]:
+        """Return a table's columns, its number of rows, and its columns in batches."""
 
 
 def read_database_file(opening: Opening) -> Source:
@@ -75,7 +77,7 @@ def read_database_file(opening: Opening) -> Source:
 
     tables = {dotted_name(parts): parts for parts in call(file.tables)}
     chosen = _chosen(opening, [*tables])
-    headers, n_rows, batches = call(lambda: file.start(tables[chosen]))
+    schema, n_rows, batches = call(lambda: file.start(tables[chosen]))
 
     def grids() -> Iterator[pa.Table]:
         done = 0
@@ -85,7 +87,9 @@ def read_database_file(opening: Opening) -> Source:
             yield grid_of(columns)
 
     found = ReadOptions(sheet=chosen)
-    source = Source(name, grids(), headers, found=found, sheets=tuple(tables), streams=True)
+    types = (sql_type_of(each, file.dialect) for each in schema.types)
+    declared = {place: {"sql_type": each} for place, each in enumerate(types)}
+    source = Source(name, grids(), schema.names, declared, found, tuple(tables), streams=True)
     if len(tables) > 1 and opening.options.sheet is None:
         others = join_names([f'"{each}"' for each in tables if each != chosen])
         text = f'The table "{chosen}" was read. The database also has {others}.'
@@ -119,6 +123,8 @@ def _fault(name: str, error: Exception) -> UserError:
 
 
 class _Sqlite:
+    dialect = "sqlite"
+
     def __init__(self, opening: Opening) -> None:
         address = f"{opening.path.absolute().as_uri()}?mode=ro"
         self.connection = sqlite3.connect(address, uri=True, check_same_thread=False)
@@ -133,7 +139,7 @@ class _Sqlite:
         )
         return [list(row) for row in found]
 
-    def start(self, table: list[str]) -> tuple[list[str], int, Iterator[list[pa.Array]]]:
+    def start(self, table: list[str]) -> tuple[pa.Schema, int, Iterator[list[pa.Array]]]:
         rows = exp.select().from_(source_table(table_path(table)))
         cursor = self.connection.execute(rows.select("*").sql("sqlite"))
         names = [column[0] for column in cursor.description]
@@ -151,10 +157,13 @@ class _Sqlite:
             while some := cursor.fetchmany(max(1, _CELLS_AT_ONCE // len(names))):
                 yield [*map(column, zip(*some, strict=True), found)]
 
-        return names, n_rows, batches()
+        types = (_SQLITE_TYPES[rank] for rank in found)
+        return pa.schema(zip(names, types, strict=True)), n_rows, batches()
 
 
 class _DuckDb:
+    dialect = "duckdb"
+
     def __init__(self, opening: Opening) -> None:
         import duckdb
 
@@ -168,7 +177,7 @@ class _DuckDb:
         )
         return [[*filter(None, row)] for row in found.fetchall()]
 
-    def start(self, table: list[str]) -> tuple[list[str], int, Iterator[list[pa.Array]]]:
+    def start(self, table: list[str]) -> tuple[pa.Schema, int, Iterator[list[pa.Array]]]:
         rows = exp.select().from_(source_table(table_path(table)))
         ((n_rows,),) = self.connection.execute(rows.select("COUNT(*)").sql("duckdb")).fetchall()
         answer = self.connection.sql(rows.select("*").sql("duckdb"))
@@ -179,4 +188,4 @@ class _DuckDb:
             is_zoned = pa.types.is_timestamp(cells.type) and cells.type.tz
             return cells.cast(pa.timestamp(cells.type.unit, "UTC")) if is_zoned else storable(cells)
 
-        return reader.schema.names, n_rows, ([*map(column, batch.columns)] for batch in reader)
+        return reader.schema, n_rows, ([*map(column, batch.columns)] for batch in reader)

@@ -50,6 +50,7 @@ from kmeans_core.store.model_file import (
     load_model,
     notices_of_moves,
     save_model,
+    sql_for,
 )
 from kmeans_core.store.overwriting import protect_fitted_file
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
@@ -186,8 +187,6 @@ def refresh(options: Namespace) -> None:
 
 def sql(options: Namespace) -> None:
     """Print a saved model's scoring query."""
-    from kmeans_core.store.sql.scoring import sql_for
-
     query = sql_for(
         options.model, options.table, options.dialect, private=options.private,
         label_column=options.label_column, join=options.join, view=options.view,

@@ -26,6 +26,7 @@ from kmeans_core.store.model_file import (
     joined_tables_of,
     load_model,
     notices_of_moves,
+    sql_for,
 )
 from kmeans_core.store.overwriting import protect_before_saving, protect_fitted_file
 from kmeans_core.store.saved_model import SavedModel
@@ -171,8 +172,6 @@ def sql(
 
     By default the table and the dialect are those that the rows were read from.
     """
-    from kmeans_core.store.sql.scoring import sql_for
-
     return sql_for(model, table, dialect, private=private, join=join, view=view)
 
 

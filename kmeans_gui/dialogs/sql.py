@@ -16,9 +16,9 @@ from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.base.wording import shortened
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import free_stem
-from kmeans_core.store.model_file import notices_of_moves
+from kmeans_core.store.model_file import notices_of_moves, sql_for
 from kmeans_core.store.needed_joins import tables_behind
-from kmeans_core.store.sql.scoring import default_table_name, sql_for
+from kmeans_core.store.sql.scoring import default_table_name
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.document.jobs import Jobs
 from kmeans_gui.document.sources import stem_of

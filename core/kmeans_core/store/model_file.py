@@ -4,9 +4,10 @@ from os import PathLike
 from pathlib import Path
 
 from kmeans_core.base.atomic import atomic_write
-from kmeans_core.base.notices import Notice
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.recipe.hand_moves import moves_not_in_model
 from kmeans_core.run.result import Result
+from kmeans_core.store.joined_tables import JoinedFiles
 from kmeans_core.store.overwriting import protect_before_saving
 from kmeans_core.store.privacy.shared_model import saved_to_share
 from kmeans_core.store.project import (
@@ -20,6 +21,7 @@ from kmeans_core.store.records import container
 from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.sql.scoring import scoring_sql, source_dialect
 from kmeans_core.tables.inputs import Input, MemoryInput
 from kmeans_core.tables.table import Table
 
@@ -30,8 +32,8 @@ __all__ = [
     "load_model",
     "model_for_query",
     "notices_of_moves",
-    "origin_of",
     "save_model",
+    "sql_for",
 ]
 
 MODEL_SUFFIX = ".kmodel"
@@ -63,6 +65,32 @@ def model_for_query(model: Result | str | PathLike[str], *, private: bool = Fals
     return saved_to_share(model, "make a private query (--private), to be kept like the table")
 
 
+def sql_for(
+    model: Result | str | PathLike[str],
+    table: str | None = None,
+    dialect: str | None = None,
+    *,
+    private: bool = False,
+    label_column: str | None = None,
+    join: JoinedFiles = None,
+    view: str | None = None,
+) -> str:
+    """Return `scoring_sql` for a result or a saved file, by default on the table that it read."""
+    saved, query = model_for_query(model, private=private), ""
+    if not table:
+        input, sheet = _origin_of(model)
+        query = input.database.query if input.database else ""
+        if query and not private:  # it may name people, and no check can tell
+            raise UserError(
+                "These rows came from your own query, which only a private query (--private) "
+                "repeats. Ask for that, or name a table."
+            )
+        table = sheet if source_dialect(saved) else None
+        if not (table or query):
+            raise UserError("Give the table's name, as in customers or sales.customers (--table).")
+    return scoring_sql(saved, table or "", dialect, label_column, join, view=view, query=query)
+
+
 def notices_of_moves(model: Result | str | PathLike[str]) -> list[Notice]:
     """Return the notice that the model of a result or a project ignores rows moved by hand."""
     if isinstance(model, Result):
@@ -79,7 +107,7 @@ def joined_tables_of(model: Result | str | PathLike[str]) -> dict[str, Table]:
     return joined_in_project(Path(model)) if is_project else {}
 
 
-def origin_of(model: Result | str | PathLike[str]) -> tuple[Input, str | None]:
+def _origin_of(model: Result | str | PathLike[str]) -> tuple[Input, str | None]:
     """Return where a result's or a project's rows came from, and their table or sheet there."""
     if isinstance(model, Result):
         return model.source.input, model.source.reading.sheet

@@ -103,13 +103,13 @@ def test_new_data_reruns_the_query_and_shows_who_moved(sales, server, tmp_path, 
     server.run("""
         DELETE FROM sales WHERE customer = 5001;
         INSERT INTO sales (invoice, customer, sku, sold, quantity, price)
-            SELECT n, 5000 + n % 2 * 999, 'P01', '2024-12-30', 9, 30 FROM generate_series(1, 18) n;
+            SELECT n, 5003 + n % 2 * 996, 'P01', '2024-12-30', 9, 30 FROM generate_series(1, 18) n;
         UPDATE stock.items SET cost = cost * 1.01""")
     later = tmp_path / "later.kmeans"
     said = cli("refresh", project, "--database", server.url(), "--json", "--save", later).json
     assert (said["id"], said["new"], said["gone"]) == ("customer", 1, 1)
     now, before = labels_by(kmeans_core.load(later), "customer"), labels_by(result, "customer")
-    assert now[5000] != before[5000] and now[5000] == now[5999]
+    assert now[5003] != before[5003] and now[5003] == now[5999]
     assert now == {r["customer"]: r["cluster"] for r in server.rows_of(kmeans_core.sql(result))}
 
     kmeans_core.save_model(result, model := tmp_path / "m.kmodel")

@@ -8,13 +8,10 @@ from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.base.sql_names import dotted_name, name_parts
 from kmeans_core.base.wording import join_names
 from kmeans_core.methods.catalog import METHODS
-from kmeans_core.run.result import Result
 from kmeans_core.shape.steps import joins_in
 from kmeans_core.store.joined_tables import JoinedFiles, by_table
-from kmeans_core.store.model_file import model_for_query, origin_of
 from kmeans_core.store.needed_joins import needed_tables, without_unused_joins
 from kmeans_core.store.saved_model import SavedModel
-from kmeans_core.tables.inputs import File
 
 
 def scoring_sql(
@@ -64,32 +61,6 @@ def scoring_sql(
     if view is None:
         return select
     return f"CREATE VIEW {table_path(name_parts(view)).sql(syntax)} AS\n{select}"
-
-
-def sql_for(
-    model: Result | File,
-    table: str | None = None,
-    dialect: str | None = None,
-    *,
-    private: bool = False,
-    label_column: str | None = None,
-    join: JoinedFiles = None,
-    view: str | None = None,
-) -> str:
-    """Return `scoring_sql` for a result or a saved file, by default on the table that it read."""
-    saved, query = model_for_query(model, private=private), ""
-    if not table:
-        input, sheet = origin_of(model)
-        query = input.database.query if input.database else ""
-        if query and not private:  # it may name people, and no check can tell
-            raise UserError(
-                "These rows came from your own query, which only a private query (--private) "
-                "repeats. Ask for that, or name a table."
-            )
-        table = sheet if source_dialect(saved) else None
-        if not (table or query):
-            raise UserError("Give the table's name, as in customers or sales.customers (--table).")
-    return scoring_sql(saved, table or "", dialect, label_column, join, view=view, query=query)
 
 
 def source_dialect(saved: SavedModel) -> str | None:

@@ -13,7 +13,7 @@ from xlsxwriter.utility import xl_range_abs
 from kmeans_core.present.grid import Heading, NumberCell, shade_of
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
-from kmeans_core.tables.values.display import DATE_FORMAT, DURATION_FORMAT
+from kmeans_core.tables.values.display import LOWEST_IN_A_SHEET
 from kmeans_gui.report.ink import (
     NO_CLUSTER_COLOR,
     PAPER,
@@ -28,9 +28,6 @@ _LETTERS_A_DIGIT = 1.12  # Excel counts widths in digits, which are wider than m
 _FEWEST_COLUMNS = 6
 _CHARACTERS_A_CELL = 2_000  # longer text is split, since Excel's rows are at most 409 points high
 _ROW_PIXELS = 20
-# The lowest value that Excel can show in each format. Its calendar is wrong before 1 March 1900
-# (day 61), and it shows a negative time as ####.
-_LOWEST = {DATE_FORMAT: 61, DURATION_FORMAT: 0}
 _RULE = {"bottom": 1, "bottom_color": PAPER.line}
 _MUTED = {"font_color": PAPER.muted}
 _EFFECT = "+0.00;-0.00;0.00"
@@ -297,7 +294,9 @@ _VALUE_AXIS: dict[str, Any] = {
 
 def _fits_a_cell(figure: NumberCell) -> bool:
     """Return whether Excel can show the figure as a number. If not, it is written as text."""
-    return math.isfinite(figure.value) and figure.value >= _LOWEST.get(figure.format, -math.inf)
+    return math.isfinite(figure.value) and figure.value >= LOWEST_IN_A_SHEET.get(
+        figure.format, -math.inf
+    )
 
 
 def _lines(text: str, across: int) -> int:

@@ -109,7 +109,7 @@ class Preparation:
 
     def in_degrees(self, points: Floats) -> dict[str, Floats]:
         """Return the points' values in each column of `places`, by the column's name."""
-        found = {}
+        found: dict[str, Floats] = {}
         for place in self.places:
             kilometres = points[:, place.indices(self.spans)] / place.factors + place.centers
             found |= dict(zip(place.names, place.ground.degrees(kilometres), strict=True))

@@ -65,7 +65,7 @@ def _format_of(part: Part, known: Mapping[str, str]) -> str:
     if name == "*":
         return _of_product(parts, formats)
     if name == "/":
-        return _of_quotient(*parts, *formats)
+        return _of_quotient(parts[0], parts[1], *formats)
     if name == "sum" and formats[0] in ("share", "%") and len(parts) == 1:
         return ""  # shares of different rows do not add up to a share
     if name in _OF_THE_FIRST:

@@ -85,7 +85,9 @@ def set_up(
     table = apply_column_choices(
         table, Recipe(tuple(ColumnChoice(n, **read) for n, read in readings.items()))
     )
-    stated = {name: keywords.pop(name) for name in ("formats", "format") if name in keywords}
+    stated: dict[str, Any] = {
+        name: keywords.pop(name) for name in ("formats", "format") if name in keywords
+    }
     formats = _formats(tables, before, table, stated, progress)
     settings = _settings(table, keywords)
     recipe = default_recipe(advise(table, progress, before.steps))

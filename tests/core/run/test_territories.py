@@ -12,6 +12,7 @@ from kmeans_cli.main import main
 from kmeans_core.base.notices import UserError
 from kmeans_core.present.command_line import command_for
 from kmeans_core.present.map_axes import Space, are_geographic
+from kmeans_core.present.privacy import private_notices
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import recipe_for
@@ -115,8 +116,10 @@ def test_totals_that_whole_rows_leave_uneven_are_told(tmp_path):
     frame = stores("britain", 10).assign(Sales=100)
     with pytest.raises(UserError, match="totals of Sales run from 100 to 200"):
         fitted(tmp_path, frame, equal_total="Sales", k=7)
-    notices = fitted(tmp_path, frame, equal_total="Sales", k=3).notices
-    assert any("run from 300 to 400. Rows are never divided" in each.text for each in notices)
+    result = fitted(tmp_path, frame, equal_total="Sales", k=3)
+    (notice,) = (each for each in result.notices if each.name == "uneven-totals")
+    assert "run from 300 to 400. Rows are never divided" in notice.text
+    assert notice.name not in [each.name for each in private_notices(result)]
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,9 @@ def _with_equal_totals(
     text = f"At best, the totals of {column.title} run from {low} to {high}. {cause}"
     if bounds.miss(sizes) > _MOST_UNEVEN:
         raise UserError(f"{text} Ask for fewer clusters.", NO_LIMIT)
-    uneven = [Notice("uneven-totals", text)] * (bounds.miss(sizes) > TOLERANCE)
+    # The notice points at the largest row, which also keeps it out of reports, as about one person.
+    largest = [int(prepared.rows[pricer.shares.argmax()])]
+    uneven = [Notice("uneven-totals", text, (), largest)] * (bounds.miss(sizes) > TOLERANCE)
     return model, replace(fit, notices=(*fit.notices, *uneven, *gaps_notice(column, prepared)))
 
 

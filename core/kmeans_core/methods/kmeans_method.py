@@ -15,7 +15,7 @@ class KMeans(Method):
     when_to_use = "Fast, and right for compact groups. Start here."
     description = (
         "k-means (Lloyd 1982), from k-means++ starts (Arthur and Vassilvitskii 2007) and with a "
-        "search for a lower cost"
+        "search for a lower within-cluster sum of squares"
     )
     k_criterion = (
         "a score of trial clusterings that joins a penalised likelihood (Biernacki et al. 2000), "

@@ -26,7 +26,10 @@ class DendrogramDrawing(KPicker):
 
     def cut_at(self, k: int) -> float:
         """Return the y position on the canvas of the cut that gives `k` clusters."""
-        edges = [self._area.top(), *self._join_places()[::-1], self._area.bottom()]
+        assert self.branches is not None
+        heights = self.branches.all_heights
+        joins = self._join_places() if heights is None else self._y_of(heights)
+        edges = [self._area.top(), *joins[::-1], self._area.bottom()]
         return float(np.mean(edges[min(k, len(edges) - 1) - 1 :][:2]))
 
     def k_at(self, place: QPointF) -> int | None:

@@ -66,6 +66,9 @@ class CaseLabels(Overlay):
                     painter.drawText(
                         box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, name
                     )
+                    if across and down:  # a line shows which point a name set aslant belongs to
+                        corner = QPointF(across, down) * _GAP
+                        painter.drawLine(dot.center() + corner / 2, dot.center() + 1.4 * corner)
                     taken.append(box)
                     self.drawn[name] = box
                     break

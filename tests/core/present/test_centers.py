@@ -48,6 +48,7 @@ def test_usarrests_has_the_heights_of_r_and_a_leaf_for_each_state(arrests):
     assert (
         {*whole.dendrogram.heights[-3:]} <= {*top.dendrogram.heights} < {*whole.dendrogram.heights}
     )
+    assert np.array_equal(top.all_heights, whole.dendrogram.heights[-len(top.all_heights) :])
     assert ((top.shares > 0).sum(axis=1) == 1).all()
     assert hierarchy.branches(result, SILENT, may_show=lambda rows: len(rows) >= 8) is None
 

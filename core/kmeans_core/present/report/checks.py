@@ -79,7 +79,9 @@ def shown_replication(shown: Disclosure) -> Replication | None:
         if any(people_among(shown.result, side >= 0) < FEWEST_PEOPLE for side in found.labels):
             raise UserError(f"One of its two parts has under {FEWEST_PEOPLE} people.")
     except UserError as error:
-        raise UserError(f"The replication cannot be reported. {error}") from None
+        raise UserError(
+            f"The replication cannot be reported. {error} Or leave that section out."
+        ) from None
     return found
 
 

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import APP_NAME, join_names, number, plural
 from kmeans_core.insight import stability
 from kmeans_core.insight.profiles.profile import CategoryProfile
@@ -103,7 +104,7 @@ def _cases(result: Result, count: int) -> str:
 def _about_preparation(result: Result, variables: str, cited: set[str]) -> Iterator[str]:
     recipe, steps, method = result.recipe, result.model.preparation.steps, result.recipe.algorithm
     verb = "assigned to clusters" if recipe.kept_from else "clustered"
-    listed = f": {variables}" if variables else ", which are listed below"
+    listed = f": {variables}" if variables else " (listed below)"
     cases = _cases(result, result.rows_used)
     yield f"We {verb} {cases} on {plural(len(steps), 'variable')}{listed}."
     categories = sum(isinstance(step, CategoryStep) for step in steps)
@@ -168,13 +169,13 @@ def _about_k(shown: Disclosure, cited: set[str]) -> Iterator[str]:
     criterion = suggestion.criterion or Criterion(method.k_criterion, method.k_papers)
     cited.update(criterion.papers)
     sample = _on_a_sample(suggestion.sample_size, result)
-    how = f"from up to {recipe.k_max}{sample} by {criterion.words}"
+    how = f"by {criterion.words}, with up to {recipe.k_max} clusters tried{sample}"
     if result.suggestion:
         yield f"{found} was chosen {how}."
     elif suggestion.k == result.fitted_k:
         yield f"{found} was set by the analyst, and agreed with the choice {how}."
     else:
-        yield f"{found} was set by the analyst; the choice {how} was {suggestion.k}."
+        yield f"{found} was set by the analyst; {suggestion.k} would have been chosen {how}."
 
 
 def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
@@ -209,7 +210,11 @@ def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
 
 
 def _about_replication(shown: Disclosure, cited: set[str]) -> Iterator[str]:
-    if found := shown_replication(shown):
+    try:
+        found = shown_replication(shown)
+    except UserError:  # the section on replication tells the user why, if it was asked for
+        return
+    if found:
         cited.add("McIntyre")
         first, rest = found.rows
         yield (

@@ -34,6 +34,8 @@ class Branches:
     # The share of the rows in each leaf and each cluster on screen; shape (leaves, k + 1).
     shares: Floats
     names: Sequence[str] = ()  # the names of each leaf's rows, if the tree goes down to single rows
+    # The heights of all joins, rising, if the tree lacks some. A cut lies between two of these.
+    all_heights: Floats | None = None
 
 
 class Hierarchy:
@@ -89,7 +91,8 @@ class Hierarchy:
         places = tree.leaf_of_point[self._rows], self._shown(result)
         of_leaves = (rows[tree.leaf_of_point == leaf] for leaf in range(tree.n_leaves))
         named = [", ".join(names[row] for row in own) for own in of_leaves] if names else ()
-        return Branches(tree, self._tally(places, (tree.n_leaves, result.k + 1)), named)
+        shares = self._tally(places, (tree.n_leaves, result.k + 1))
+        return Branches(tree, shares, named, whole.heights if may_show else None)
 
     @memoize
     def _labels(self, k: int, limit: SizeLimit | None, progress: Progress) -> Ints:

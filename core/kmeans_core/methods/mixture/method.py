@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class GaussianMixture(Method):
     title = "Gaussian mixture"
     when_to_use = "For groups that differ in shape, tilt or spread. Gives each row a probability."
     description = "a Gaussian mixture, fitted by maximum likelihood (Dempster et al. 1977)"
-    papers = ("Dempster",)
+    papers: ClassVar[tuple[str, ...]] = ("Dempster",)
     k_criterion, k_papers = "the lowest BIC (Schwarz 1978)", ("Schwarz",)
     labeller = Mixture
     usual_covariance = "full"

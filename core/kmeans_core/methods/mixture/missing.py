@@ -60,7 +60,10 @@ def marginalize(group: GapGroup, gaussians: Gaussians) -> tuple[Floats, Callable
     if m == 1:
         spreads, log_determinants = 1 / blocks, np.log(blocks[..., 0, 0])
     else:
-        spreads, log_determinants = np.linalg.inv(blocks), np.linalg.slogdet(blocks)[1]
+        spreads, log_determinants = (
+            np.linalg.inv(blocks).astype(float, copy=False),
+            np.linalg.slogdet(blocks)[1],
+        )
     expected = np.einsum("crij,cjr->cir", spreads[:, group.pattern_of_row], gradients)
     log_volumes = (m * LOG_2_PI - log_determinants)[:, group.pattern_of_row]
     to_densities = ((expected * gradients).sum(axis=1) + log_volumes) / 2
@@ -75,8 +78,8 @@ def marginalize(group: GapGroup, gaussians: Gaussians) -> tuple[Floats, Callable
         among_gaps = among_gaps.transpose(0, 3, 1, 2) + spreads * shares[..., None, None]
         cells = (group.patterns[:, :, None] * d + group.patterns[:, None, :]).reshape(1, -1)
         cells = cells + d * d * np.arange(n_classes)[:, None]
-        products = np.bincount(cells.ravel(), among_gaps.ravel(), n_classes * d * d)
-        products = products.reshape(-1, d, d) + crossed[..., :d] + crossed[..., :d].mT
+        scattered = np.bincount(cells.ravel(), among_gaps.ravel(), n_classes * d * d)
+        products = scattered.reshape(-1, d, d) + crossed[..., :d] + crossed[..., :d].mT
         first, second, _ = pairs(d)
         return np.hstack([crossed[..., d], products[:, first, second]])
 

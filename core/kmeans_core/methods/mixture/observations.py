@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, slices
+from kmeans_core.base.arrays import Floats, Ints, Mask, slices
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 
@@ -81,8 +81,9 @@ class Observations:
 
         order = np.argsort(np.concatenate(map_blocks(keys, len(self), width, progress)))
 
-        def differ(rows: slice) -> np.ndarray:
-            return np.diff(cells(order[rows.start : rows.stop + 1]), axis=0).any(axis=1)
+        def differ(rows: slice) -> Mask:
+            steps = np.diff(cells(order[rows.start : rows.stop + 1]), axis=0)
+            return np.asarray(steps.any(axis=1))
 
         firsts = np.flatnonzero(
             np.concatenate([[True], *map_blocks(differ, len(self), width, progress)])

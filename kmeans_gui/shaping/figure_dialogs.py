@@ -26,8 +26,7 @@ class WordDialog(Dialog):
         self.field = QLineEdit(maxLength=LONGEST_ROW_WORD)
         self.field.setAccessibleName(title)
         self.problem = label(role="error", wrap=True)
-        self.problem.hide()
-        self.lay_out(400, 0, label(about, "muted", wrap=True), self.field, self.problem)
+        self.lay_out(440, 190, label(about, "muted", wrap=True), self.field, (self.problem, 1))
         document.opened.connect(self.reject)
 
     def accept(self) -> None:
@@ -35,7 +34,6 @@ class WordDialog(Dialog):
             recipe = self._change(self._document.recipe, self.field.text().strip())
         except UserError as error:
             self.problem.setText(str(error))
-            self.problem.show()
             return
         self._document.edit(self.windowTitle(), recipe=recipe)
         super().accept()

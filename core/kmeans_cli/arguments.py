@@ -7,6 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
+from kmeans_cli.typing_tool import add_typing_options
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import join_names
 from kmeans_core.recipe.recipe import SETTINGS
@@ -81,6 +82,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="MODEL.kmodel",
         help="save the model without the table",
     )
+    add_typing_options(cluster, _ending(".xlsx"))
     _add_json(cluster)
     cluster.add_argument(
         "--details",

@@ -18,6 +18,7 @@ from kmeans_cli.terminal import (
     tell,
     tell_notices,
 )
+from kmeans_cli.typing_tool import check_typing_options, chosen_typing_tool
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import number, plural, shortened
@@ -89,6 +90,7 @@ def cluster(options: Namespace) -> None:
     if options.details and not options.json:
         raise UserError("--details adds figures to the JSON. Give --json too.")
     progress = TerminalProgress()
+    check_typing_options(options)
     check_targets(options)
     wanted = export_options(options)
     table = _read(options, progress)
@@ -110,9 +112,12 @@ def cluster(options: Namespace) -> None:
     replication = None
     if options.replicate is not None:
         replication = replicate(findings, Discovery.typed(options.replicate), progress)
+    typing_tool = chosen_typing_tool(result, options, progress)
     if options.save_model:  # first, so that a refusal comes before any other file is written
         save_model(result, options.save_model, overwrite_source=options.overwrite_source)
         notices += notices_of_moves(result)
+    if typing_tool:
+        typing_tool.write(options.typing_tool, progress)
     if options.output:
         exported = write_export(result, options.output, wanted, progress)
         notices += exported.notices
@@ -139,6 +144,8 @@ def cluster(options: Namespace) -> None:
             record |= details
         if replication:
             record["replication"] = replication_record(replication)
+        if typing_tool:
+            record["typing_tool"] = typing_tool.record()
         say_json(record, [*table.notices, *notices])
     else:
         _describe(findings, chosen, progress, brief=brief)
@@ -148,6 +155,8 @@ def cluster(options: Namespace) -> None:
         if replication:
             say("", replication_headline(replication), *replication_notes(replication, result))
             say_grid(replication_grid(replication, result.names))
+        if typing_tool:
+            typing_tool.describe()
 
 
 def _fits_to_show(

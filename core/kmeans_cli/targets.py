@@ -10,7 +10,13 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.run.result import Result
 from kmeans_core.store.overwriting import protect_before_saving
 
-_HOLDS = {"output": "rows", "save": "project", "save_model": "model", "report": "report"}
+_HOLDS = {
+    "output": "rows",
+    "save": "project",
+    "save_model": "model",
+    "report": "report",
+    "typing_tool": "typing tool",
+}
 
 
 def _targets(options: Namespace) -> dict[str, Path]:

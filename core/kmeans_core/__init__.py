@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         rules,
         save,
         sql,
+        typing_tool,
         verdict,
     )
     from kmeans_core.base.notices import UserError
@@ -43,6 +44,7 @@ __all__ = [
     "save",
     "save_model",
     "sql",
+    "typing_tool",
     "verdict",
 ]
 

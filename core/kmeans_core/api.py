@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from kmeans_core.store.apply import Applied
+    from kmeans_core.store.typing_tool.short_forms import Version
+    from kmeans_core.store.typing_tool.versions import QuestionCount
 
 
 def cluster(
@@ -50,6 +52,8 @@ def cluster(
     reading: ReadOptions | None = None,
     names: Mapping[int, str] | None = None,
     details: bool = False,
+    typing_tool: File | None = None,
+    questions: "QuestionCount" = None,
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Result:
@@ -67,7 +71,10 @@ def cluster(
     result = run(tables, recipe_for(tables, k=k, progress=progress, **settings), progress)
     if details:
         result = replace(result, details=details_of(Findings(result), progress))
-    return result.with_names(names) if names else result
+    result = result.with_names(names) if names else result
+    if typing_tool is not None:
+        _typing_tool(result, typing_tool, questions, progress=progress)
+    return result
 
 
 def lock(result: Result, *, progress: Progress = SILENT, **changes: Any) -> Result:
@@ -173,6 +180,24 @@ def sql(
     By default the table and the dialect are those that the rows were read from.
     """
     return sql_for(model, table, dialect, private=private, join=join, view=view)
+
+
+def typing_tool(
+    result: Result, path: File, questions: "QuestionCount" = None, *, progress: Progress = SILENT
+) -> "tuple[Version, ...]":
+    """Write a workbook that assigns new people, and return the version of every length.
+
+    `questions` is a number, "all", or None for the fewest that reproduce the segments.
+    """
+    from kmeans_core.present.typing_workbook import write_typing_tool
+    from kmeans_core.store.typing_tool.versions import find_versions
+
+    versions = find_versions(result, progress)
+    write_typing_tool(versions, versions.with_questions(questions), Path(path), progress)
+    return versions.all
+
+
+_typing_tool = typing_tool  # inside `cluster`, its keyword hides this function's name
 
 
 def _saved_model(model: Result | File) -> SavedModel:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -183,6 +184,32 @@ class Outputs:
             )
 
         self._write(path, "Making the report", prepare, write)
+
+    def typing_tool(self) -> None:
+        """Find the hit rates, ask how many questions to keep, and write the workbook."""
+        from kmeans_core.present.typing_workbook import write_typing_tool
+        from kmeans_core.store.typing_tool.versions import Versions, find_versions
+        from kmeans_gui.dialogs.typing_tool import TypingToolDialog
+
+        def choose(versions: Versions) -> None:
+            if not (dialog := TypingToolDialog(self._window, versions)).ask():
+                return
+            version, stem = dialog.version, f"{self._document.stem}_typing_tool"
+            if to := ask_where_to_save(
+                self._window, "Typing tool", stem, {XLSX.title: XLSX.suffix}
+            ):
+                self._write(
+                    to.path,
+                    "Writing the typing tool",
+                    lambda job: write_typing_tool(versions, version, to.path, job),
+                    lambda _: self._tell(f"Wrote {to.path.name}.", written=[to.path]),
+                )
+
+        def start(result: Result) -> None:
+            work, title = partial(find_versions, result), "Choosing the questions"
+            self._document.jobs.start("typing tool", "file", work, choose, title=title)
+
+        self._with_result(start)
 
     def show_sql(self) -> None:
         self._with_result(

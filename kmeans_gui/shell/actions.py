@@ -128,6 +128,7 @@ def menu_entries(
             Action("Report", "R", outputs.report, "Ctrl+R", "result", "report", asks=True),
             Spacer.LINE,
             Action("Apply to file", "A", outputs.apply, "Ctrl+L", "result", "apply", asks=True),
+            Action("Typing tool", "T", outputs.typing_tool, needs="result", asks=True),
             Action("Save model", "m", outputs.save_model, needs="result", asks=True),
             Action("Apply a saved model", "s", outputs.apply_saved, asks=True),
             Spacer.LINE,

@@ -312,7 +312,7 @@ def _is_known(value: Node, column: ModelColumn, reading: ReadOptions) -> Node:
     The marks are also compared in single precision, as a `real` column would store them.
     """
     tests = [exp.Abs(this=value.copy()) <= double(sys.float_info.max)]
-    if marks := [each for mark in _marked_values(column, reading) for each in _rounded_too(mark)]:
+    if marks := [each for mark in marked_values(column, reading) for each in _rounded_too(mark)]:
         tests.append(exp.not_(value.isin(*map(double, dict.fromkeys(marks)))))
     for ends in column.missing_ranges:
         low, high = map(_rounded_too, np.nan_to_num(ends))
@@ -326,7 +326,7 @@ def _rounded_too(value: float) -> list[float]:
     return [value, single] if np.isfinite(single) else [value]
 
 
-def _marked_values(column: ModelColumn, reading: ReadOptions) -> list[float]:
+def marked_values(column: ModelColumn, reading: ReadOptions) -> list[float]:
     """Return the column's codes for "missing" that are numbers or dates, as values."""
     marks = from_texts(column.missing_values)
     own, plain = (

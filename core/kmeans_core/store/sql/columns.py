@@ -1,5 +1,7 @@
 """Writes SQL that prepares one column. Each class mirrors a step of `prepare.steps`."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from sqlglot import exp
 
@@ -34,20 +36,38 @@ _FORMS = {
 }
 
 
+class CellReader:
+    """Writes SQL that reads a database's cells. A workbook reads its own in a subclass."""
+
+    def __init__(self, stages: Stages) -> None:
+        self.stages = stages
+
+    def number(self, column: ModelColumn, reading: ReadOptions) -> Node:
+        """Return the cell's number, or days since 1970, or NULL for a gap."""
+        return value_of(self.stages, column, reading)
+
+    def code(self, column: ModelColumn, words: Mapping[int, list[str]], otherwise: int) -> Node:
+        """Return the first key of `words` that lists the cell's text, or else `otherwise`."""
+        every_word = (word for some in words.values() for word in some)
+        spelled = Spelled(self.stages, cell(column.source_name), every_word)
+        answers = ((some, exp.convert(code)) for code, some in words.items())
+        return self.stages.define("level", spelled.which(answers, exp.convert(otherwise)))
+
+
 class NumberInSql:
     """Writes SQL that reads, fills, transforms and scales one number column."""
 
     def __init__(
         self,
-        stages: Stages,
+        reader: CellReader,
         column: ModelColumn,
         step: NumberStep,
         reading: ReadOptions,
         *,
         on_ground: bool = False,
     ) -> None:
-        self.step = step
-        self.value = value = value_of(stages, column, reading)
+        self.step, stages = step, reader.stages
+        self.value = value = reader.number(column, reading)
         self.is_gap = is_null(value)
         self.overflows: Notes = []
         limit = largest_measurable(step)
@@ -116,7 +136,7 @@ class NumberInSql:
 class CategoryInSql:
     """Writes SQL that recognises a category's level and looks up its part of each distance."""
 
-    def __init__(self, stages: Stages, column: ModelColumn, step: CategoryStep) -> None:
+    def __init__(self, reader: CellReader, column: ModelColumn, step: CategoryStep) -> None:
         self.step = step
         groups = [*([level] for level in step.levels), list(step.pooled)]
         self._named = {slot: g for slot, g in enumerate(groups) if g and g != [WITHHELD]}
@@ -129,10 +149,7 @@ class CategoryInSql:
             slot: [*some, *(other for other, level in others if level in some)]
             for slot, some in levels.items()
         }
-        every_word = (word for some in words.values() for word in some)
-        spelled = Spelled(stages, cell(column.source_name), every_word)
-        answers = ((some, exp.convert(slot)) for slot, some in words.items())
-        self._slot = stages.define("level", spelled.which(answers, exp.convert(_UNSEEN)))
+        self._slot = reader.code(column, words, _UNSEEN)
         self.is_gap = self._slot.eq(_GAP)
         self.overflows: Notes = []
         # The prepared coordinates of each level, with a last row for any level that the model does

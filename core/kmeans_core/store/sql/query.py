@@ -19,6 +19,7 @@ from kmeans_core.run.sql.stages import Stages
 from kmeans_core.run.sql.steps import shaped_tables
 from kmeans_core.run.sql.typed import stored_kind
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.sql.columns import CellReader
 from kmeans_core.store.sql.compact import compact
 from kmeans_core.store.sql.limits import check_query_size, check_terms
 from kmeans_core.store.sql.nearest import PartsInSql
@@ -31,7 +32,7 @@ def scoring_query(
     saved: SavedModel, path: Node, dialect: Dialect, joined: Mapping[str, Sequence[str]]
 ) -> str:
     """Return the SQL text that labels `path`, which is a table's name or a query in brackets."""
-    model, number = saved.model, exp.Literal.number
+    model = saved.model
     paths = {name: table_path(parts) for name, parts in joined.items()}
     shaped = shaped_tables(saved.steps_model, path, dialect, paths) if saved.shaping.steps else {}
     # Columns that the steps compute are plain numbers, so there is no unit to strip from them.
@@ -48,28 +49,7 @@ def scoring_query(
     columns = (replace(c, header="") if c.name in added else c for c in columns)
     saved = replace(saved, columns=tuple(columns))
     stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)
-    cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
-    patches = model.labeller.landmarks if isinstance(model.labeller, NearestPatch) else ()
-    check_terms(dialect, len(saved.columns), len(cluster_of_part) + len(patches))
-
-    def left_out(reason: str) -> Node:
-        return stages.text(RowNote(reason, left_out=True).text)
-
-    row = RowInSql(stages, saved)
-    parts = PartsInSql(stages, model, row)
-    part = parts.part()
-    clusters = [(number(p), number(c + 1)) for p, c in enumerate(cluster_of_part) if c >= 0]
-    label = case(clusters, of=part) if model.part_map else part + 1
-    notes = []
-    if obstacles := [(test, left_out(reason)) for test, reason in row.obstacles()]:
-        reason = stages.define("reason", case(obstacles))
-        label = case([(is_null(reason), label)])
-        notes.append((exp.not_(is_null(reason)), reason))
-    label = stages.define("cluster", label)
-    if model.part_map:
-        notes.append((is_null(label), left_out(CLUSTER_LEFT_OUT)))
-    notes += [(test, stages.text(words)) for test, words in row.remarks()]
-
+    label, notes, parts = label_and_notes(CellReader(stages), saved)
     probabilities = {
         f"{saved.label_column}_probability_{cluster}": case([(exp.not_(is_null(label)), value)])
         for cluster, value in enumerate(parts.probabilities(), 1)
@@ -85,3 +65,32 @@ def scoring_query(
     sql: str = written.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
     check_query_size(dialect, query, sql)
     return sql
+
+
+def label_and_notes(
+    reader: CellReader, saved: SavedModel
+) -> tuple[Node, list[tuple[Node, Node]], PartsInSql]:
+    """Return a row's cluster number or NULL, (test, text) for each of its notes, and its parts."""
+    stages, model, number = reader.stages, saved.model, exp.Literal.number
+    cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
+    patches = model.labeller.landmarks if isinstance(model.labeller, NearestPatch) else ()
+    check_terms(stages.dialect, len(saved.columns), len(cluster_of_part) + len(patches))
+
+    def left_out(reason: str) -> Node:
+        return stages.text(RowNote(reason, left_out=True).text)
+
+    row = RowInSql(reader, saved)
+    parts = PartsInSql(stages, model, row)
+    part = parts.part()
+    clusters = [(number(p), number(c + 1)) for p, c in enumerate(cluster_of_part) if c >= 0]
+    label = case(clusters, of=part) if model.part_map else part + 1
+    notes = []
+    if obstacles := [(test, left_out(reason)) for test, reason in row.obstacles()]:
+        reason = stages.define("reason", case(obstacles))
+        label = case([(is_null(reason), label)])
+        notes.append((exp.not_(is_null(reason)), reason))
+    label = stages.define("cluster", label)
+    if model.part_map:
+        notes.append((is_null(label), left_out(CLUSTER_LEFT_OUT)))
+    notes += [(test, stages.text(words)) for test, words in row.remarks()]
+    return label, notes, parts

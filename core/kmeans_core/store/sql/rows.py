@@ -12,29 +12,29 @@ from kmeans_core.prepare.place import LARGEST_DEGREES, Place, off_the_globe
 from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, TOO_MANY_GAPS
 from kmeans_core.prepare.steps import UNMARKED, NumberStep
 from kmeans_core.run.sql.nodes import any_of, divided_by, least, minus, times, total
-from kmeans_core.run.sql.stages import Stages
 from kmeans_core.store.saved_model import SavedModel
-from kmeans_core.store.sql.columns import CategoryInSql, ColumnInSql, Notes, NumberInSql
+from kmeans_core.store.sql.columns import CategoryInSql, CellReader, ColumnInSql, Notes, NumberInSql
 
 
 class RowInSql:
     """Writes SQL that prepares all columns of a row, and tests whether it can be labelled."""
 
-    def __init__(self, stages: Stages, saved: SavedModel) -> None:
+    def __init__(self, reader: CellReader, saved: SavedModel) -> None:
+        stages = reader.stages
         self._stages, self._rules = stages, saved.model.preparation.rules
         readings = saved.copied_columns()
         places = saved.model.preparation.places
         paired = {name for place in places for name in place.names}
         self.columns: list[ColumnInSql] = [
             NumberInSql(
-                stages,
+                reader,
                 column,
                 step,
                 readings.get(column.name, saved.reading),
                 on_ground=step.name in paired,
             )
             if isinstance(step, NumberStep)
-            else CategoryInSql(stages, column, step)
+            else CategoryInSql(reader, column, step)
             for column, step in zip(saved.columns, saved.model.preparation.steps, strict=True)
         ]
         self._counted = [column for column in self.columns if column.step.fill != UNMARKED]

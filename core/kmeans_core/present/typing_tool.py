@@ -1,0 +1,59 @@
+"""Words a typing tool's hit rates, for the dialog, the workbook and the command line."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from kmeans_core.base.wording import percent, plural
+from kmeans_core.insight.profiles.short_labels import labels_of
+from kmeans_core.present.grid import Cell, Grid, Heading, NumberCell, Row
+from kmeans_core.store.typing_tool.short_forms import FOLDS, Version
+from kmeans_core.store.typing_tool.versions import Versions
+
+
+def hit_rate_grid(versions: Versions) -> Grid:
+    """Return a row for each number of questions, with its hit rate in all and in each segment."""
+    names = versions.all[0].saved.model.names
+    headings = [Heading("Hit rate"), *(Heading(name, at, at) for at, name in enumerate(names))]
+    labels = labels_of(
+        [*map(versions.result.table.column, versions.result.model.preparation.spans)]
+    )
+    return Grid(headings, [_row(version, labels) for version in versions.all])
+
+
+def _row(version: Version, labels: Mapping[str, str]) -> Row:
+    count, rates = len(version.questions), (version.hit_rate, *version.segment_hit_rates)
+    added = labels[version.questions[-1]]
+    label = f"{count}   All, by the full model" if version.is_full_model else f"{count}   + {added}"
+
+    def cell(index: int) -> Cell:
+        text = percent(rates[index])
+        return Cell(text, figures=(NumberCell(text, rates[index], "0%"),))
+
+    return Row(label, cell, tip="" if version.is_full_model else version.questions[-1])
+
+
+def version_in_words(versions: Versions, version: Version) -> str:
+    """Return one or two sentences on how well a version reproduces the segments."""
+    rows, rate = versions.result.rows_are, percent(version.hit_rate)
+    asked = plural(len(version.questions), "question")
+    if version.is_full_model:
+        return f"With all columns ({asked}), {rate} of the {rows} get their own segment."
+    weakest = int(np.nanargmin(version.segment_hit_rates))
+    name = version.saved.model.names[weakest]
+    return (
+        f"With {asked}, {rate} of held-out {rows} get their own segment. The hardest to recognise "
+        f"is “{name}”, at {percent(version.segment_hit_rates[weakest])}."
+    )
+
+
+def method_in_words(versions: Versions) -> str:
+    """Return how the questions were chosen and tested."""
+    words = (
+        "Each line adds one question, chosen by stepwise discriminant analysis (Wilks' lambda; "
+        f"Jennrich 1977). Hit rates come from {FOLDS}-fold cross-validation, in which each fold "
+        "chooses its own questions."
+    )
+    if versions.all[-1].is_full_model:
+        return f"{words} The last line is the model that made the segments, tested on its own rows."
+    return f"{words} Formulas cannot hold this model itself, so no line reproduces it exactly."

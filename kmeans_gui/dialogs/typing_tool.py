@@ -1,0 +1,53 @@
+"""The dialog that shows a typing tool's hit rates, and asks how many questions it should have."""
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QWidget
+
+from kmeans_core.present.typing_tool import hit_rate_grid, method_in_words, version_in_words
+from kmeans_core.store.typing_tool.short_forms import Version
+from kmeans_core.store.typing_tool.versions import Versions
+from kmeans_gui.dialogs.dialog import OptionsDialog
+from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
+from kmeans_gui.widgets.grid_view import GridView
+
+
+class TypingToolDialog(OptionsDialog):
+    """Lets the user choose a version from a list, or by its line in the table."""
+
+    def __init__(self, parent: QWidget, versions: Versions) -> None:
+        super().__init__(parent, "Typing tool", "Save workbook")
+        self._versions = versions
+        titles = {
+            str(place): f"{len(each.questions)}" + " (suggested)" * (each is versions.suggested)
+            for place, each in enumerate(versions.all)
+        }
+        self.count = Choice(
+            "Questions", lambda key: self.view.selectRow(int(key)), titles, width=14
+        )
+        self.view = GridView("Hit rate for each number of questions")
+        self.view.show_grid(hit_rate_grid(versions))
+        self.view.setSelectionBehavior(GridView.SelectionBehavior.SelectRows)
+        self.view.setSelectionMode(GridView.SelectionMode.SingleSelection)
+        self.view.selectionModel().currentRowChanged.connect(self._show_choice)
+        self.summary = label(wrap=True)
+        # Room for two lines keeps the table from moving under the pointer.
+        self.summary.setMinimumHeight(2 * self.summary.fontMetrics().lineSpacing() + 4)
+        self.lay_out(
+            min(1100, 440 + 110 * versions.result.k),
+            min(640, 340 + 24 * len(versions.all)),
+            label("A workbook that gives new people their segment from a few answers.", "heading"),
+            row(label("Questions"), self.count, STRETCH),
+            (boxed(column(self.view, margin=6), card=True), 1),
+            self.summary,
+            label(method_in_words(versions), "muted", wrap=True),
+        )
+        self.view.selectRow(versions.all.index(versions.suggested))
+
+    @property
+    def version(self) -> Version:
+        return self._versions.all[int(self.count.key)]
+
+    def _show_choice(self, current: QModelIndex) -> None:
+        if current.isValid():
+            self.count.show_key(str(current.row()))
+            self.summary.setText(version_in_words(self._versions, self.version))

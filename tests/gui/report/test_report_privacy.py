@@ -188,7 +188,7 @@ def test_a_rare_word_for_no_answer_is_no_secret(people, tmp_path):
     people["illness"] = ["Refused"] * 2 + ["Cold", "Flu"] * 59
     marks = {"illness": ["Refused"]}
     shown, _ = gathered(people, tmp_path, 2, columns=[*people], missing_values=marks)
-    assert "Refused in illness" in words_of(tmp_path / "r.html")
+    assert "illness (categorical, with Refused as missing)" in words_of(tmp_path / "r.html")
     assert saved_to_share(shown.result).columns[-1].missing_values == ("Refused",)
 
 

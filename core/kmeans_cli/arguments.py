@@ -133,6 +133,7 @@ def parser() -> argparse.ArgumentParser:
     _add_row_scores(refresh)
     refresh.add_argument("--only-moved", action="store_true", help="write only those who moved")
     _add_report(refresh)
+    refresh.set_defaults(replicate=None)  # only `cluster` has this option, which a report reads
     _add_save(refresh)
     _add_json(refresh)
     _add_reading(refresh)

@@ -110,3 +110,12 @@ def test_the_command_and_python_replicate_alike(cli, tmp_path, application):
     )
     refused = cli(*command, "Wave=C", "-o", out := tmp_path / "out.csv")
     assert refused.status and "They have A or B" in refused.err and not out.exists()
+
+
+def test_a_refreshed_project_reports_with_its_design(cli, tmp_path, application):
+    survey().to_csv(path := tmp_path / "survey.csv", index=False)
+    result = kmeans_core.cluster(path, 3, columns=["Score"], log=[], strata="Region", psu="School")
+    kmeans_core.save(result, project := tmp_path / "paper.kmeans")
+    report = "--report", tmp_path / "r.html", "--table-style", "mean", "--sections", "table"
+    assert cli("refresh", project, path, *report).status == 0
+    assert "allow for the strata (Region)" in text_of(tmp_path / "r.html")

@@ -103,6 +103,13 @@ def paste(path, frame, answers=()):
     book.save(path)
 
 
+def sheets_of(path):
+    book = CalamineWorkbook.from_path(path)
+    return [
+        book.get_sheet_by_name(n, load_merged_cells=False).to_python() for n in book.sheet_names
+    ]
+
+
 def recalculate(folder):
     """Return for each workbook its list's (segment, name, note) rows, and its form's segment."""
     files = sorted(path.name for path in folder.glob("*.xlsx"))
@@ -111,8 +118,7 @@ def recalculate(folder):
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     found = {}
     for name in files:
-        book = CalamineWorkbook.from_path(folder / "out" / name, load_merged_cells=False)
-        rows, form = (book.get_sheet_by_name(s).to_python() for s in ("List", "One person"))
+        form, rows, *_ = sheets_of(folder / "out" / name)
         found[name.removesuffix(".xlsx")] = [r[:3] for r in rows[LIST_HEADING_ROW:]], form[3][1]
     return found
 
@@ -218,8 +224,7 @@ def test_it_passes_the_privacy_gate_of_a_model_file(tmp_path):
     result = kmeans_core.cluster(frame, 3, columns=["spend", "town", "change"], distance="plain")
     for questions in (2, "all"):
         kmeans_core.typing_tool(result, path, questions)
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
-        texts = str([book.get_sheet_by_name(name).to_python() for name in book.sheet_names])
+        texts = str(sheets_of(path))
         assert "tinyville" not in texts.lower()
     assert "Über" in texts
     path.unlink()

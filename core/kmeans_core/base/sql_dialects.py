@@ -90,6 +90,8 @@ class Dialect:
     # database has none, and then the app runs all steps itself.
     draw: str = ""
     seeding: tuple[str, ...] = ()  # the statements that make `draw` repeat
+    tuning: tuple[str, ...] = ()  # the statements that suit a transaction to a large summary
+    sorts_for_distinct: bool = False  # whether COUNT(DISTINCT x) makes a grouping slow
 
     # Limits
     most_columns: int | None = None  # in one SELECT
@@ -161,6 +163,12 @@ DIALECTS = {
             "SET LOCAL synchronize_seqscans = off",
             "SET LOCAL seed = 0",
         ),
+        # With the default of 4 MB, the totals of 100,000 customers would spill to the disk.
+        tuning=(
+            "SELECT SET_CONFIG('work_mem', '64MB', TRUE) "
+            "WHERE PG_SIZE_BYTES(CURRENT_SETTING('work_mem')) < PG_SIZE_BYTES('64MB')",
+        ),
+        sorts_for_distinct=True,
         number_text="CAST(CAST(CAST(x AS NUMERIC) AS DOUBLE PRECISION) AS TEXT)",
         layout="lateral",
         fence="offset",

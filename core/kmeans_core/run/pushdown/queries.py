@@ -9,6 +9,7 @@ from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, cell, double, filled_in, quoted, source_table
 from kmeans_core.base.sql_text import count_trailing_spaces
 from kmeans_core.run.model_columns import JoinedSource, ModelColumn, StepsModel, shared_reading
+from kmeans_core.run.pushdown.distinct_counts import with_counts_apart
 from kmeans_core.run.sql.spelled import cast_to_text
 from kmeans_core.run.sql.steps import GROUP_ID, ROW_KEY, StepWriter
 from kmeans_core.shape.formula.outputs import Grouping
@@ -63,7 +64,12 @@ class PushdownWriter(StepWriter):
         key, count = exp.column(quoted(ROW_KEY)), exp.Count(this=exp.Star(), big_int=True)
         groups = self._groups(self._grouping, keeps_blank=self._keeps_blank)
         shown = groups.expressions[0].this.copy().as_(quoted(f"{GROUP_ID}_shown"))
-        self._continue_on_groups(grouping, groups.select(shown, key, count.as_(quoted(_ROWS))))
+        groups = groups.select(shown, key, count.as_(quoted(_ROWS)))
+        # Each count then reads the rows again, which pays only if they are cheap to compute.
+        (name, rows), *others = self._tables.items()
+        if self._dialect.sorts_for_distinct and not (others or rows.find(exp.Lateral, exp.Var)):
+            groups = with_counts_apart(groups, self._tables.pop(name), ROW_KEY)
+        self._continue_on_groups(grouping, groups)
 
     def source_rows(self, names: Sequence[str]) -> Node:
         """Return a SELECT without columns, on these source columns in the rows that pass."""

@@ -77,6 +77,7 @@ class WholeTable:
             table = connection.relation(self._input)
             joined = {name: connection.relation(each) for name, each in tables.items() if each}
             dialect = connection.dialect
+            connection.execute(*dialect.tuning)
             self.progress.report(_WORKING)
             yield (
                 connection,

@@ -89,6 +89,10 @@ class Method(ABC):
     def fit(self, k: int, progress: Progress) -> Fit:
         """Find k clusters. Raise `UserError` if the points have too few distinct rows."""
 
+    def refit(self, k: int, progress: Progress) -> Fit:
+        """Find k clusters in a draw of the rows, which need not support k as a whole table must."""
+        return self.fit(k, progress)
+
     @abstractmethod
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
         """Return the number of clusters that Auto takes, with its reason."""

@@ -15,6 +15,7 @@ import kmeans_core
 from kmeans_core import UserError
 from kmeans_core.methods.mixture import bootstrap
 from kmeans_core.run.clusterer import Clusterer, run
+from kmeans_core.run.findings import Findings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -177,6 +178,8 @@ def test_too_many_classes_are_refused_with_the_most_that_can_be_had(rows, questi
         run(first.table, replace(first.recipe, k=4))
     assert refusal.value.fixes[0].changes == {"k": 3}
     assert [fit.k for fit in kmeans_core.fit_table(first)] == [1, 2, 3]
+    # A draw of the rows may be too small for as many classes, and is fitted all the same.
+    assert 0 < Findings(run(first.table, replace(first.recipe, k=3))).stability().overall <= 1
 
 
 def test_no_class_collapses_onto_a_few_rows_without_a_word():

@@ -229,7 +229,7 @@ def test_a_method_that_ignores_row_weights_is_refused_on_reused_points():
     result = cluster(two_families()[0].assign(w=np.arange(300) % 3 + 1), 2, row_weight="w")
     last = Clusterer(result.source, result.recipe)
     with pytest.raises(kmeans_core.UserError, match="row weights"):
-        Clusterer(result.source, replace(result.recipe, method="mixture"), last=last)
+        Clusterer(result.source, replace(result.recipe, method="ward"), last=last)
 
 
 def test_dense_groups_say_how_many_rows_they_leave_out(monkeypatch):

@@ -115,7 +115,7 @@ def test_rare_values_that_the_model_tells_apart_are_refused(write_rows, path, tm
         save_model(cluster(source, 2, columns=["pulse", "ward"]), path)
 
 
-@pytest.mark.parametrize("settings", [{"distance": "decorrelated"}, {"method": "mixture"}])
+@pytest.mark.parametrize("settings", [{"distance": "decorrelated"}, {"method": "bayesian"}])
 def test_covariances_that_would_show_one_row_are_refused(write_rows, path, tmp_path, settings):
     source = wards(write_rows, tmp_path, ["north", "north", "south", "south"] * 50 + ["burns"])
     with pytest.raises(UserError, match="A value of ward is held by only 1 row"):

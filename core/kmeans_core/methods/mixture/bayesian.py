@@ -37,9 +37,12 @@ class BayesianMixture(GaussianMixture):
     k_is_ceiling = True
     takes_row_weights = maximizes_likelihood = False
 
-    @one_blas_thread()
     def fit(self, k: int, progress: Progress) -> Fit:
         progress.report("Fitting the mixture")
+        return self.refit(k, progress)
+
+    @one_blas_thread()
+    def refit(self, k: int, progress: Progress) -> Fit:
         points, seed = self.points, self.seed
         limit = max(SEARCH_ROWS, min(TABLE_ROWS, _MOST_CELLS // points.shape[1]))
         rows = np.random.default_rng(seed).permutation(sample_rows(len(points), limit, seed))
@@ -81,7 +84,7 @@ def _most_evident(rows: Floats, starts: GaussianMixture, most: int, progress: Pr
     fits = []
     for used in range(1, most + 1):
         progress.report(f"Trying {used} of up to {most} clusters", used / most)
-        memberships = starts.fit(used, progress).assignment.memberships
+        memberships = starts.refit(used, progress).assignment.memberships
         assert memberships is not None
         model = bayesian_with_start()(
             n_components=most,

@@ -49,11 +49,15 @@ class GaussianMixture(Method):
     draws_ellipses = has_sql = takes_row_weights = maximizes_likelihood = True
     curve_is_cost = False
 
-    @one_blas_thread()
     def fit(self, k: int, progress: Progress) -> Fit:
         progress.report("Fitting the mixture")
-        search, reading = self._search(progress), self._reading(progress)
         self._check_classes(k, progress)
+        return self.refit(k, progress)
+
+    @one_blas_thread()
+    def refit(self, k: int, progress: Progress) -> Fit:
+        search, reading = self._search(progress), self._reading(progress)
+        k = min(k, search.distinct)
         em, solution = search.whole, search.of_whole(k, progress)
         statistics, memberships = self._described(em, solution, progress)
         mixture = reading.mixture(self.points, em, solution.sums, memberships)

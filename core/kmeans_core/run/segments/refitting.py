@@ -40,7 +40,7 @@ def refitter(recipe: Recipe, model: Model | None, columns: Columns, progress: Pr
     def fitted(points: Floats, k: int, seed: int, columns: Columns) -> Labeller:
         if not method.by_nearest_center:
             ready = method(points, seed, columns=columns, covariance=recipe.in_effect("covariance"))
-            return ready.fit(k, progress).labeller
+            return ready.refit(k, progress).labeller
         free = quick_fit(points, k, seed, progress=progress)
         if recipe.size_limit is None:
             return NearestCenter(free.centers)

@@ -18,6 +18,7 @@ _AXIS, _GAP, _CHIP = 40, 18, 18  # the widths of the axis labels, between panels
 _NARROWEST, _WIDEST = 22, 84  # the limits of the width that an answer asks for
 _ONE_LINE_HEIGHT, _LINE_HEIGHT = 200, 110  # a plot's height in a single line of panels, or in many
 _LABEL_LINES = 2
+_MOST_STRETCH = 1.6  # a short line among others is widened by this factor at most
 
 
 class AnswersDrawing(Drawing):
@@ -51,7 +52,8 @@ class AnswersDrawing(Drawing):
 
     def _wanted_width(self, panel: AnswerPanel) -> float:
         advance = self.fontMetrics().horizontalAdvance
-        each = np.clip(max(map(advance, panel.labels)) + 8, _NARROWEST, _WIDEST)
+        widest = _WIDEST if panel.title else 2 * _WIDEST  # without a title, labels name columns
+        each = np.clip(max(map(advance, panel.labels)) + 8, _NARROWEST, widest)
         return max(float(each) * len(panel.labels), min(advance(panel.title), 3 * _WIDEST)) + _GAP
 
     def _lines(self, width: float) -> list[list[AnswerPanel]]:
@@ -71,9 +73,9 @@ class AnswersDrawing(Drawing):
         if not lines:
             return
         height = room.height() / len(lines)
-        widest = max(sum(map(self._wanted_width, line)) for line in lines)
-        stretch = (room.width() - _AXIS - _CHIP) / widest
         for number, line in enumerate(lines):
+            stretch = (room.width() - _AXIS - _CHIP) / sum(map(self._wanted_width, line))
+            stretch = stretch if len(lines) == 1 else min(stretch, _MOST_STRETCH)
             top, left = room.top() + number * height + self._above, room.left() + _AXIS
             plot = QRectF(left, top, 0, height - self._above - self._below)
             for share in (0, 0.5, 1):

@@ -86,9 +86,20 @@ class Mixture:
         self, points: Floats, gaps: Mask, progress: Progress = SILENT
     ) -> Assignment:
         """Label rows by the marginal density of their known cells in each class."""
-        scores = np.tile(np.log(self.weights), (len(points), 1))
-        for block in blocks(len(points), points.shape[1], progress):
-            scores[block] += self._log_answers(points[block], gaps[block])
+        n, k = len(points), len(self.weights)
+        labels, squares, memberships = np.empty(n, np.int32), np.empty(n), np.empty((n, k))
+        for rows in blocks(n, points.shape[1], progress):
+            scores = self._scores_with_gaps(points[rows], gaps[rows], progress)
+            labels[rows] = scores.argmax(axis=1)
+            densities = np.exp(scores - scores.max(axis=1, keepdims=True))
+            memberships[rows] = densities / densities.sum(axis=1, keepdims=True)
+            offsets = np.where(gaps[rows], 0, points[rows] - self.centers[labels[rows]])
+            squares[rows] = np.square(offsets).sum(axis=1)
+        return Assignment.of(labels, squares, memberships)
+
+    def _scores_with_gaps(self, points: Floats, gaps: Mask, progress: Progress) -> Floats:
+        """Return shape (n, k): the log of each class's share times its marginal density."""
+        scores = np.log(self.weights) + self._log_answers(points, gaps)
         in_numbers = np.zeros_like(gaps)
         numbers = number_columns(self.items, points.shape[1])
         in_numbers[:, numbers] = gaps[:, numbers]
@@ -99,10 +110,7 @@ class Mixture:
             for block in blocks(len(alike), points.shape[1] + count * rank, progress):
                 rows = alike[block]
                 scores[rows] += self._log_marginals(points[rows], in_numbers[rows])
-        labels = scores.argmax(axis=1).astype(np.int32)
-        densities = np.exp(scores - scores.max(axis=1, keepdims=True))
-        squares = np.square(np.where(gaps, 0, points - self.centers[labels])).sum(axis=1)
-        return Assignment.of(labels, squares, densities / densities.sum(axis=1, keepdims=True))
+        return scores
 
     def _log_marginals(self, points: Floats, gaps: Mask) -> Floats:
         """Return shape (n, k): the log density of the known cells, up to a constant.

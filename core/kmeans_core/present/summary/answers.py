@@ -17,6 +17,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import is_few, people_in_working_rows, tiny_clusters
 from kmeans_core.tables.table import Column
 
+_MOST_JOINED = 8  # how many yes-no columns share a panel, so that each has room for its name
 _MOST_LEVELS = 12  # a panel shows at most this many answers: a category's commonest ones
 
 
@@ -57,9 +58,8 @@ def answer_panels(evidence: Evidence, *, is_private: bool) -> tuple[AnswerPanel,
         for name, span in result.model.preparation.spans.items()
         if span.start in places and (found := evidence.named(name))
     ]
-    panels = [panel for panel in panels if panel.labels]
-    is_yes_no = all(len(panel.labels) == 2 for panel in panels)
-    return _one_answer_each(panels) if is_yes_no else tuple(panels)
+    yes_no = [panel for panel in panels if len(panel.labels) == 2]
+    return (*_one_answer_each(yes_no), *(p for p in panels if len(p.labels) not in (0, 2)))
 
 
 def _panel(
@@ -85,7 +85,7 @@ def _answers(column: Column, is_placed: np.ndarray) -> tuple[Ints, Sequence[str]
     if column.numbers is None:
         codes, levels = column.categories()
         if is_mark(column):
-            codes, levels = codes + 1, ("blank", *levels)
+            codes, levels = codes + 1, ("blank", "ticked")
         return np.where(is_placed, codes, -1), levels
     is_known, order = is_placed & ~np.isnan(column.numbers), column.style.order
     values = np.unique(column.numbers[is_known])
@@ -99,7 +99,7 @@ def _value(column: Column, value: float) -> str:
 
 def _one_answer_each(panels: Sequence[AnswerPanel]) -> tuple[AnswerPanel, ...]:
     """Return panels that join the second answer of each column, which implies the first."""
-    runs = np.array_split(np.arange(len(panels)), max(1, -(-len(panels) // _MOST_LEVELS)))
+    runs = np.array_split(np.arange(len(panels)), max(1, -(-len(panels) // _MOST_JOINED)))
     return tuple(
         AnswerPanel(
             "",

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import count
 
 import numpy as np
@@ -63,7 +62,7 @@ def added_columns(
     if assignment.probabilities is not None:
         added[f"{stem}_probability"] = measure(assignment.probabilities)
     for cluster, own in enumerate(() if memberships is None else memberships.T, 1):
-        added[f"{stem}_probability_{cluster}"] = measure(own, partial(np.round, decimals=_FIGURES))
+        added[f"{stem}_probability_{cluster}"] = measure(own, lambda p: p.round(_FIGURES))
     return added | {f"{stem}_note": _texts(prepared.notes.codes, prepared.notes.texts)}
 
 

@@ -68,6 +68,7 @@ class DatabaseDialog(Dialog):
         self.login.setHidden(bool(start and only_its_tables and is_approved(start)))
         self.search, self.tables = search_box("Find a table"), QListWidget()
         self.tables.setAccessibleName("Tables")
+        self.tables.setStyleSheet("QListWidget::item { padding: 3px 4px; }")
         self.tables.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.query = QPlainTextEdit(start.query if start else "", tabChangesFocus=True)
         self.query.setAccessibleName("Query")

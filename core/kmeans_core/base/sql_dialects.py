@@ -92,6 +92,7 @@ class Dialect:
     seeding: tuple[str, ...] = ()  # the statements that make `draw` repeat
     tuning: tuple[str, ...] = ()  # the statements that suit a transaction to a large summary
     sorts_for_distinct: bool = False  # whether COUNT(DISTINCT x) makes a grouping slow
+    cleans_text_slowly: bool = False  # whether it pays to check first if a text column is tidy
 
     # Limits
     most_columns: int | None = None  # in one SELECT
@@ -169,6 +170,7 @@ DIALECTS = {
             "WHERE PG_SIZE_BYTES(CURRENT_SETTING('work_mem')) < PG_SIZE_BYTES('64MB')",
         ),
         sorts_for_distinct=True,
+        cleans_text_slowly=True,
         number_text="CAST(CAST(CAST(x AS NUMERIC) AS DOUBLE PRECISION) AS TEXT)",
         layout="lateral",
         fence="offset",

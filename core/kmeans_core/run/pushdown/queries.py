@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from sqlglot import exp
 
@@ -10,12 +11,14 @@ from kmeans_core.base.sql_nodes import Node, cell, double, filled_in, quoted, so
 from kmeans_core.base.sql_text import count_trailing_spaces
 from kmeans_core.run.model_columns import JoinedSource, ModelColumn, StepsModel, shared_reading
 from kmeans_core.run.pushdown.distinct_counts import with_counts_apart
+from kmeans_core.run.pushdown.tidy_text import Ask, tidiness_of
 from kmeans_core.run.sql.spelled import cast_to_text
 from kmeans_core.run.sql.steps import GROUP_ID, ROW_KEY, StepWriter
 from kmeans_core.shape.formula.outputs import Grouping
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.plan import Plan
 from kmeans_core.shape.running.runner import Runner
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Table
 
 _ROWS = "km_rows"  # the number of rows in a group
@@ -36,9 +39,10 @@ class PushdownWriter(StepWriter):
         dialect: Dialect,
         table: Node,
         joined: Mapping[str, Node],
+        ask: Ask,
         also_read: Sequence[str] = (),
     ) -> None:
-        """`also_read` names any source columns that the query needs and no step reads."""
+        """`ask` runs a query. `also_read` names source columns that are needed by no step."""
         read = [source.column(name) for name in {*plan.source_columns(), *also_read}]
         shaping = Shaping(
             scales=runner.learned_scales(), joins=tuple(each.shaping for each in plan.lookups)
@@ -50,8 +54,12 @@ class PushdownWriter(StepWriter):
             tuple(map(JoinedSource.of, plan.lookups)),
         )
         super().__init__(model, table, dialect, joined, {}, plan)
+        self._is_typed = True  # short values are written out, whatever their columns' types
+        self._start(table)
         self._last_days = {name: double(day) for name, day in runner.last_days.items()}
         self._grouping: Grouping | None = None
+        self._tidiness = cache(lambda name: tidiness_of(name, model, table, dialect, ask))
+        self._own_texts = {c.name for c in read if c.kind in ("text", "category")}
         for stage in plan.stages[:n_stages]:
             self._grouping = stage.grouping or self._grouping
             # The last summary keeps the rows without an id as one group, to count them.
@@ -70,6 +78,30 @@ class PushdownWriter(StepWriter):
         if self._dialect.sorts_for_distinct and not (others or rows.find(exp.Lateral, exp.Var)):
             groups = with_counts_apart(groups, self._tables.pop(name), ROW_KEY)
         self._continue_on_groups(grouping, groups)
+
+    def _is_tidy(self, name: str) -> bool:
+        """Return whether this is a text column of the source, whose cells need no cleaning."""
+        may_be = self._dialect.cleans_text_slowly and name in self._own_texts and not self._per
+        return may_be and self._tidiness(name).is_tidy
+
+    def _text(
+        self, name: str, *, ids: bool = False, marked: bool = True, compared: bool = True
+    ) -> Node:
+        if self._is_tidy(name):
+            return cast_to_text(self._stages, cell(self._columns[name].source_name))
+        return super()._text(name, ids=ids, marked=marked, compared=compared)
+
+    def _id_key(self, name: str, rule: IdRule) -> Node:
+        is_cell = rule == "exact" and self._is_tidy(name)
+        return self._text(name) if is_cell else super()._id_key(name, rule)
+
+    def _identity(self, name: str, rule: IdRule) -> Node:
+        # The groups of a `zscore` are compared with keys in the rule's own form.
+        is_scaled_by = any(key.name == name for c in self._plan.context.scalings for key in c.keys)
+        may_be_cell = rule == "number" and not (is_scaled_by or self._is_whole_id(name))
+        if may_be_cell and self._is_tidy(name) and self._tidiness(name).has_bare_numbers:
+            return self._text(name)
+        return super()._identity(name, rule)
 
     def source_rows(self, names: Sequence[str]) -> Node:
         """Return a SELECT without columns, on these source columns in the rows that pass."""

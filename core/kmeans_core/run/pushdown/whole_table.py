@@ -82,7 +82,15 @@ class WholeTable:
             yield (
                 connection,
                 PushdownWriter(
-                    self.sample, plan, n_stages, runner, dialect, table, joined, also_read
+                    self.sample,
+                    plan,
+                    n_stages,
+                    runner,
+                    dialect,
+                    table,
+                    joined,
+                    connection.answer,
+                    also_read,
                 ),
             )
 

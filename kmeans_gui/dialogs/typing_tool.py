@@ -1,6 +1,7 @@
 """The dialog that shows a typing tool's hit rates, and asks how many questions it should have."""
 
 from PySide6.QtCore import QModelIndex
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from kmeans_core.present.typing_tool import hit_rate_grid, method_in_words, version_in_words
@@ -32,8 +33,9 @@ class TypingToolDialog(OptionsDialog):
         self.summary = label(wrap=True)
         # Room for two lines keeps the table from moving under the pointer.
         self.summary.setMinimumHeight(2 * self.summary.fontMetrics().lineSpacing() + 4)
+        longest = max(len(line.label) for line in self.view.grid.rows)
         self.lay_out(
-            min(1100, 440 + 110 * versions.result.k),
+            min(1240, 400 + 8 * longest + 110 * versions.result.k),
             min(640, 340 + 24 * len(versions.all)),
             label("A workbook that gives new people their segment from a few answers.", "heading"),
             row(label("Questions"), self.count, STRETCH),
@@ -46,6 +48,10 @@ class TypingToolDialog(OptionsDialog):
     @property
     def version(self) -> Version:
         return self._versions.all[int(self.count.key)]
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.view.scrollTo(self.view.currentIndex(), GridView.ScrollHint.PositionAtCenter)
 
     def _show_choice(self, current: QModelIndex) -> None:
         if current.isValid():

@@ -23,14 +23,13 @@ def hit_rate_grid(versions: Versions) -> Grid:
 
 def _row(version: Version, labels: Mapping[str, str]) -> Row:
     count, rates = len(version.questions), (version.hit_rate, *version.segment_hit_rates)
-    added = labels[version.questions[-1]]
-    label = f"{count}   All, by the full model" if version.is_full_model else f"{count}   + {added}"
+    what = "All columns, by the full model" if version.is_full_model else labels[version.added]
 
     def cell(index: int) -> Cell:
         text = percent(rates[index])
         return Cell(text, figures=(NumberCell(text, rates[index], "0%"),))
 
-    return Row(label, cell, tip="" if version.is_full_model else version.questions[-1])
+    return Row(f"{count}. {what}", cell, tip=version.added)
 
 
 def version_in_words(versions: Versions, version: Version) -> str:
@@ -38,11 +37,11 @@ def version_in_words(versions: Versions, version: Version) -> str:
     rows, rate = versions.result.rows_are, percent(version.hit_rate)
     asked = plural(len(version.questions), "question")
     if version.is_full_model:
-        return f"With all columns ({asked}), {rate} of the {rows} get their own segment."
+        return f"With all columns ({asked}), {rate} of the {rows} get the right segment."
     weakest = int(np.nanargmin(version.segment_hit_rates))
     name = version.saved.model.names[weakest]
     return (
-        f"With {asked}, {rate} of held-out {rows} get their own segment. The hardest to recognise "
+        f"With {asked}, {rate} of held-out {rows} get the right segment. The hardest to recognise "
         f"is “{name}”, at {percent(version.segment_hit_rates[weakest])}."
     )
 

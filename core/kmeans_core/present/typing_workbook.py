@@ -30,7 +30,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "text": {"text_wrap": True, "bottom": 1, "bottom_color": _LINE},
     "hint": {"font_color": _MUTED, "indent": 1},
     "input": {"bg_color": _INPUT, "border": 1, "border_color": _LINE, "align": "left"},
-    "result": {"bg_color": _RESULT, "align": "left"},
+    "result": {"bg_color": _RESULT, "align": "left", "bottom": 1, "bottom_color": "#FFFFFF"},
 }
 
 
@@ -72,7 +72,7 @@ class _Writer:
         first, last = FORM_FIRST_ROW, FORM_FIRST_ROW + len(self._questions) - 1
         fields = [f"B{row}" for row in range(first, last + 1)]
         fields += [f"E{row}" for row in range(1, len(self._stages.cells) + 1)]
-        for column, width in enumerate((52, 28, 40)):
+        for column, width in enumerate((52, 34, 36)):
             sheet.set_column(column, column, width)
         sheet.set_column(4, 4, options={"hidden": True})
         self._paragraph(sheet, 1, 2, version_in_words(self._versions, self._version), 32)
@@ -146,12 +146,13 @@ class _Writer:
             for column, formula in enumerate(formulas):
                 look = result_look if column < len(results) else None
                 _formula(sheet, row, column, formula.replace(_ROW, str(row + 1)), look)
-        for column, width in enumerate((9, 32, 34)):
+        longest_name = max(map(len, self._version.saved.model.names))
+        for column, width in enumerate((9, min(44, max(24, longest_name)), 36)):
             sheet.set_column(column, column, width)
         sheet.set_column(3, start - 1, options={"hidden": True})
-        sheet.set_column(start, start, 12)
         how = (
-            f"Type under the headings, or paste a table with its own headings at {left}{top}. "
+            f"Type under the headings, or paste a table with its own headings over them, from cell "
+            f"{left}{top}. "
             f"Its columns may be in any order. For more than {n_rows:,} people, first copy the "
             "whole last row down."
         )
@@ -160,8 +161,8 @@ class _Writer:
         sheet.set_row(top - 1, 15 * min(6, 1 + max(len(q.name) for q in questions) // 20) + 4)
         sheet.write_row(top - 1, 0, ("Segment", "Name", "Note"), heading)
         is_free = all(question.name.lower() != "id" for question in questions)
-        sheet.write_string(top - 1, start, "Id" if is_free else "", heading)
-        for column, question in enumerate(questions, start + 1):
+        id_column = Question("Id" if is_free else "", "", "")
+        for column, question in enumerate([id_column, *questions], start):
             look = self._look("input", num_format=question.cell_format)
             sheet.set_column(column, column, min(24, max(12, len(question.name) + 2)), look)
             for row in range(top - 1):
@@ -177,9 +178,9 @@ class _Writer:
         grid = hit_rate_grid(versions)
         width = len(grid.headings)
         sheet.set_column(0, 0, 52)
-        sheet.set_column(1, width, 16)
+        sheet.set_column(1, width, 20)
         self._paragraph(sheet, 1, width, method_in_words(versions), 48)
-        sheet.set_row(3, 48)
+        sheet.set_row(3, 4 + 15 * (1 + max(len(each.plain) for each in grid.headings) // 16))
         sheet.write_string(
             3, 0, "Questions (this workbook's line is shaded)", self._look("heading")
         )

@@ -218,6 +218,19 @@ def test_labels_that_no_question_predicts_get_the_hit_rate_of_chance():
     assert find_versions(replace(result, assignment=random)).all[19].hit_rate < 0.65
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{"method": "spectral", "merge": "1+2"}, {"method": "bayesian"}, {"row_weight": "q1"}],
+)
+def test_held_out_hit_rates_lie_a_little_below_those_on_the_fitted_rows(settings):
+    result = kmeans_core.cluster(people(1), 3, columns=["spend", "change", "share"], **settings)
+    for locked in (result, kmeans_core.lock(result)):
+        for version in find_versions(locked).all:
+            hits = (labels_by(version, locked) == locked.labels)[locked.prepared.rows]
+            rate = np.average(hits, weights=locked.prepared.weights)
+            assert rate - 0.1 < version.hit_rate < rate + 0.02
+
+
 def test_it_passes_the_privacy_gate_of_a_model_file(tmp_path):
     frame, path = people(0), tmp_path / "tool.xlsx"
     frame.loc[:1, "town"] = "Tinyville"

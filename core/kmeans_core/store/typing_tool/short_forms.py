@@ -36,6 +36,7 @@ class Version:
     hit_rate: float
     segment_hit_rates: tuple[float, ...]
     is_full_model: bool = False  # if not, it is a discriminant, and its rates are cross-validated
+    added: str = ""  # the question that the next shorter form lacks
 
     @property
     def questions(self) -> tuple[str, ...]:
@@ -96,12 +97,13 @@ def short_forms(result: Result, shared: SavedModel, most: int, progress: Progres
     )
     forms = []
     for count in range(1, most + 1):
-        asked = tuple(steps[i] for i in order[:count])
-        matrix, centers, prices = moments.classifier(columns_of(order[:count]))
+        chosen = sorted(order[:count])  # questions are asked in the table's order
+        asked, added = tuple(steps[i] for i in chosen), steps[order[count - 1]].name
+        matrix, centers, prices = moments.classifier(columns_of(chosen))
         preparation = Preparation(asked, RowRules(least_known=_least_known(asked)))
         model = Model(preparation, matrix, PricedCenters(centers, prices), shared.model.names)
         saved = replace(shared, model=model, columns=tuple(described[s.name] for s in asked))
-        forms.append(Version(saved, *hit_rates(result, rows, hits[count - 1])))
+        forms.append(Version(saved, *hit_rates(result, rows, hits[count - 1]), added=added))
     return forms
 
 

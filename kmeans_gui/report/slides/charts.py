@@ -51,6 +51,7 @@ class BarColumn:
     colors: Sequence[Color]  # a colour for each bar
     span: tuple[float, float]  # the lowest and the highest value that the axis must hold
     letters: int  # the length of the longest label; charts with one scale share it
+    mark: float | None = None  # a value that a dashed line marks
 
     def axis(self, width: float, size: float) -> tuple[float, float]:
         """Return the ends of the axis, which leave room for labels of this font size."""
@@ -91,6 +92,10 @@ def bar_chart(
 ) -> None:
     """Add bars that fill `place` in rows of equal height, each labelled with its own value."""
     label, cells = column.measure.label, column.measure.values
+    low, high = column.axis(place.width, size)
+    if column.mark is not None:
+        left = place.left + place.width * (column.mark - low) / (high - low)
+        deck.dashed_line(slide, left, place.top, place.bottom)
     said = (f"{name}: {cell.text}" for name, cell in zip(categories, cells, strict=True))
     chart = _chart(
         deck, slide, place, XL_CHART_TYPE.BAR_CLUSTERED, categories,
@@ -100,7 +105,7 @@ def bar_chart(
     names, values, plot = chart.category_axis, chart.value_axis, chart.plots[0]
     names.reverse_order, names.tick_label_position = True, XL_TICK_LABEL_POSITION.NONE
     values.visible = values.has_major_gridlines = False
-    values.minimum_scale, values.maximum_scale = column.axis(place.width, size)
+    values.minimum_scale, values.maximum_scale = low, high
     row = place.height / len(cells)
     plot.gap_width = min(500, round(100 * (row / min(0.62 * row, _THICKEST_BAR) - 1)))
     plot.vary_by_categories = False
@@ -115,6 +120,12 @@ def bar_chart(
     labels = series.data_labels
     labels.show_value, labels.number_format = True, printable(cells[0].format)
     labels.position = XL_LABEL_POSITION.OUTSIDE_END
+    labels.font.size = Centipoints(deck.setter.hundredths(size))
+    set_fill(labels.font._rPr, deck.setter.ink)
+    labels._element.txPr.find("{*}bodyPr").set("wrap", "none")  # or a low chart breaks its digits
+    # Keep the dashed line out of the labels, where the colour of the background is known.
+    if column.mark is not None and deck.ink == Color("tx1"):
+        labels._element.find("{*}numFmt").addnext(_xml("spPr", Color("bg1").fill))
 
 
 def line_chart(deck: Deck, slide: Any, place: Box, lines: Lines) -> None:

@@ -25,6 +25,7 @@ from kmeans_gui.report.slides.text import Color, Words
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
 CELL_SIDE, CELL_TOP = 6, 2  # a table cell's margins
 _SMALLEST_TITLE = 14
+_SUBTITLE_SHARE = 0.7  # the largest size of the lines under the title, as a share of its size
 _SHARED_TITLE_SHARE = 0.8  # the size that all titles share is at least this much of the template's
 # A theme has six accent colours. Further segments take them again, lighter and then darker.
 _ACCENT_BRIGHTNESS = (0, 0.5, -0.45, 0.75)
@@ -53,9 +54,8 @@ class Deck:
                 holder_of(owner, KIND.FOOTER).text_frame.text = shortened(self._title, 120)
 
     def rule(self, *, strong: bool = False) -> Color:
-        """Return the colour of a thin line. Not every program draws a transparent one."""
-        towards_background = 0.55 if strong else 0.85
-        return replace(self.ink, brightness=towards_background * (-1) ** self._design.is_dark)
+        """Return the colour of a thin line."""
+        return self.setter.paler(0.55 if strong else 0.85)
 
     def color(self, cluster: int | None) -> Color:
         """Return a cluster's colour: an accent of the company's template, or else the window's."""
@@ -85,9 +85,10 @@ class Deck:
         self._fill_holder(layout, slide.shapes.title, title)
         holder, lines = holder_of(slide, KIND.SUBTITLE, KIND.BODY), subtitle.replace(" · ", "\n")
         if holder is not None and subtitle:
-            self._fill_holder(layout, holder, lines)
-        elif subtitle and (above := box_of(slide.shapes.title)):
-            place = Box(*(length / self.setter.scale for length in above))
+            above = self._fitted(layout, holder_of(layout, *layouts.TITLES), title).size
+            self._fill_holder(layout, holder, lines, _SUBTITLE_SHARE * above)
+        elif subtitle and (heading := box_of(slide.shapes.title)):
+            place = Box(*(length / self.setter.scale for length in heading))
             self.text(slide, place._replace(top=place.bottom + 8), [Words(lines, 16, muted=True)])
         _remove_empty_holders(slide)
         left = self.body.left

@@ -10,18 +10,24 @@ from kmeans_gui.report.slides.deck import Deck, set_alt_text, set_fill
 from kmeans_gui.report.slides.layouts import Box
 from kmeans_gui.report.slides.text import SMALLEST, Words
 
-_BAR, _GAP, _HEADING = 9, 5, 22  # a bar's width, the space between bars, and the heading's height
-_LABEL_SHARE = 0.29  # each side's names take this share of the width
+_BAR, _GAP, _HEADING = 9, 4, 20  # a bar's width, the space between bars, and the heading's height
+_LABEL_SHARE, _WIDE_LABEL_SHARE = 0.29, 0.37  # each side's names take this share of the width
+_FEW_BARS = 7
 _OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.7
 _STEPS = 24  # the straight pieces that make up the curved edge of a band
 
 
+def needs_room(flow: Flow) -> bool:
+    """Return whether the flow has too many bars to share its slide with a side panel."""
+    return max(len(flow.before), len(flow.now)) > _FEW_BARS
+
+
 def draw_flow(deck: Deck, slide: Any, area: Box, flow: Flow) -> None:
-    labels = _LABEL_SHARE * area.width
+    labels = (_WIDE_LABEL_SHARE if needs_room(flow) else _LABEL_SHARE) * area.width
     middle = area.inset(labels, _HEADING, labels)
     most = max(len(flow.before), len(flow.now))
     # Each bar gets at least the height of its label, however few rows it has.
-    least = min(46, 0.85 * (middle.height - _GAP * (most - 1)) / most)
+    least = min(46, 0.97 * (middle.height - _GAP * (most - 1)) / most)
     scale = min(_scale(side, least, middle.height) for side in (flow.before, flow.now))
     group = slide.shapes.add_group_shape()
     starts = _side(deck, group, area._replace(width=labels + _BAR), flow.before, scale, least, True)
@@ -58,7 +64,7 @@ def _side(
 ) -> list[float]:  # fmt: skip
     """Draw one side's bars and names, and return the top of each bar."""
     text = area.inset(right=_BAR + 6) if is_before else area.inset(left=_BAR + 6)
-    style = Words("", 13 if len(side) <= 7 else SMALLEST, align="r" if is_before else "l")
+    style = Words("", 13 if len(side) <= _FEW_BARS else SMALLEST, align="r" if is_before else "l")
     heading = Words("Before" if is_before else "Now", 12, muted=True, align=style.align)
     deck.text(group, text._replace(height=_HEADING), [heading])
     slots = [max(least, rows * scale) for _, rows in side]

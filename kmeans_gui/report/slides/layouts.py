@@ -21,9 +21,12 @@ _BODIES = (KIND.BODY, KIND.OBJECT)
 # 350. On a smaller one everything is scaled down, and on a larger one up.
 _PAGE, _FREE_AREA = (720, 540), (620, 350)
 _LEAST_FREE_SHARE = 0.35  # of the slide's width and of its height
-# Generous mean widths of a letter, as multiples of the font size: Calibri, Verdana and Arial.
-_NARROW, _WIDE, _USUAL = 0.48, 0.59, 0.53
-_LETTER_WIDTHS = {"Calibri": _NARROW, "Arial": _USUAL, "Aptos": _USUAL, "Helvetica": _USUAL}
+# Generous mean widths of a letter in common Office fonts, as multiples of the font size.
+_LETTER_WIDTHS = {
+    "Times": 0.44, "Calibri": 0.46, "Arial": 0.5, "Aptos": 0.5, "Helvetica": 0.5, "Segoe": 0.52,
+    "Georgia": 0.52, "Tahoma": 0.5, "Verdana": 0.58, "Montserrat": 0.6, "Courier": 0.6,
+}  # fmt: skip
+_UNKNOWN_FONT = 0.56
 
 
 class Box(NamedTuple):
@@ -57,7 +60,6 @@ class Design:
     content: Any  # the layout of all other slides
     body: Box  # the free area of `content`, in points before `setter.scale`
     setter: Typesetter
-    is_dark: bool  # whether the text is light, and so the background dark
     title_letter: float  # the mean width of a letter in titles, as a multiple of the font size
     accents: tuple[str, ...]  # the theme's accent colours as "#rrggbb"; none for the app's own
 
@@ -97,13 +99,13 @@ def design_of(template: Path | None) -> Design:
     )  # fmt: skip
     master = content.slide_master
     theme = etree.fromstring(master.part.part_related_by(RELATIONSHIP_TYPE.THEME).blob)
+    ink = _ink(master)
     return Design(
         file,
         next(covers, content),
         content,
         Box(*(length / scale for length in area)),
-        Typesetter(_ink(master), _letter_width(theme, "minorFont"), scale),
-        _is_light(_ink(master), master, theme),
+        Typesetter(ink, _is_light(ink, master, theme), _letter_width(theme, "minorFont"), scale),
         _letter_width(theme, "majorFont"),
         tuple(_theme_color(theme, f"accent{n}") for n in range(1, 7)) if template else (),
     )
@@ -202,7 +204,7 @@ def _letter_width(theme: Any, font: str) -> float:
     """Return the mean width of a letter of the theme's font. An unknown one counts as wide."""
     latin = theme.find(f".//{{*}}{font}/{{*}}latin")
     family = "" if latin is None else latin.get("typeface", "").split(" ")[0]
-    return _LETTER_WIDTHS.get(family, _WIDE)
+    return _LETTER_WIDTHS.get(family, _UNKNOWN_FONT)
 
 
 def _theme_color(theme: Any, slot: str) -> str:

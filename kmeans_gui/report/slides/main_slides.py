@@ -22,7 +22,7 @@ from kmeans_core.present.report.deck.slides import (
 )
 from kmeans_gui.report.slides.charts import BarColumn, bar_chart, line_chart
 from kmeans_gui.report.slides.deck import CELL_SIDE, CELL_TOP, Deck
-from kmeans_gui.report.slides.flow import draw_flow
+from kmeans_gui.report.slides.flow import draw_flow, needs_room
 from kmeans_gui.report.slides.layouts import Box
 from kmeans_gui.report.slides.text import SMALLEST, Color, Words, small
 
@@ -32,6 +32,7 @@ _MARK = 2 * CELL_SIDE + 1  # the width of the cell that shows a segment's colour
 _TALLEST_ROW = 125
 _NARROWEST_FIGURE = 80  # a table of figures drops its last columns rather than go below this width
 _BEFORE_BARS = 10  # the space between a table's figures and its bars
+_WIDEST_NAMES, _HEADER = 0.6, 30  # the most width for names, as a share; the height of a header
 _TINT = 0.05  # the opacity of the text colour as a panel's background
 
 
@@ -42,7 +43,15 @@ def add_slide(deck: Deck, content: Slide) -> None:
         height = deck.setter.height([words], area.width)
         deck.text(slide, area.inset(top=area.height - height), [words], anchor="b")
         area = area.inset(bottom=height + 10)
-    if content.points:
+    # A crowded flow diagram needs the whole width for its names.
+    is_crowded = isinstance(content.body, Flow) and needs_room(content.body)
+    if is_crowded and content.points:
+        first = content.points[0]
+        words = Words(first.text, 13, lead=f"{first.heading}.")
+        height = deck.setter.height([words], area.width)
+        deck.text(slide, area._replace(height=height), [words])
+        area = area.inset(top=height + 4)
+    elif content.points:
         width = _PANEL_SHARE * area.width
         _panel(deck, slide, area.inset(left=area.width - width), _points(content.points))
         area = area.inset(right=width + _GUTTER)
@@ -113,10 +122,16 @@ def _table(
     return Box(area.left, area.top + top, area.width, height * len(rows)), size
 
 
-def _name_width(deck: Deck, segments: Sequence[Segment], most: float) -> float:
-    """Return the width of a column that holds the longest name on one line, up to `most`."""
+def _name_width(deck: Deck, segments: Sequence[Segment], area: Box, share: float) -> float:
+    """Return the width for the names: at most this `share`, or more if they would be cut."""
     longest = max(len(segment.name) for segment in segments)
-    return min(most, max(0.5 * most, longest * 19.5 * deck.setter.letter + 4 * CELL_SIDE))
+    one_line = longest * 19.5 * deck.setter.letter + 4 * CELL_SIDE
+    width = min(share * area.width, max(0.5 * share * area.width, one_line))
+    names = [replace(_name(segment), size=SMALLEST) for segment in segments]
+    height = (area.height - _HEADER) / len(segments)
+    widths = np.arange(width, max(width + 1, _WIDEST_NAMES * area.width), 10).tolist()
+    enough = (w for w in widths if all(deck.row_height([name], [w]) <= height for name in names))
+    return float(next(enough, widths[-1]))
 
 
 def _name(segment: Segment) -> Words:
@@ -130,7 +145,7 @@ def _span(values: Sequence[float]) -> tuple[float, float]:
 
 def _bars(deck: Deck, slide: Any, area: Box, bars: Bars) -> None:
     measures, details = bars.measures, [bars.details] if bars.details else []
-    names = _name_width(deck, bars.segments, 0.42 * area.width)
+    names = _name_width(deck, bars.segments, area, 0.42)
     last = [0.2 * area.width] * len(details)
     each = (area.width - names - sum(last)) / len(measures)
     header = [Words(text, 12, muted=True) for text in ("Segment", *(m.label for m in measures))]
@@ -148,10 +163,12 @@ def _bars(deck: Deck, slide: Any, area: Box, bars: Bars) -> None:
     colors = [deck.color(segment.cluster) for segment in bars.segments]
     cells = [cell for measure in measures for cell in measure.values]
     span, letters = _span([cell.value for cell in cells]), max(len(cell.text) for cell in cells)
+    span = span if bars.threshold is None else (0, 1)
     for place, measure in enumerate(measures):
         box = inner._replace(left=inner.left + names + place * each, width=each).inset(CELL_SIDE)
         labels = [segment.name for segment in bars.segments]
-        bar_chart(deck, slide, box, labels, BarColumn(measure, colors, span, letters), size)
+        column = BarColumn(measure, colors, span, letters, bars.threshold)
+        bar_chart(deck, slide, box, labels, column, size)
 
 
 def _marked(deck: Deck, segment: Segment) -> list[Words]:
@@ -161,16 +178,18 @@ def _marked(deck: Deck, segment: Segment) -> list[Words]:
 
 
 def _segment_table(deck: Deck, slide: Any, area: Box, table: SegmentTable) -> None:
-    names = _name_width(deck, table.segments, 0.34 * area.width)
+    names = _name_width(deck, table.segments, area, 0.34)
+    if table.has_sentences:
+        names = min(names, 0.38 * area.width)
     rest = area.width - _MARK - names
     headings = table.headings[: max(3, int(rest / _NARROWEST_FIGURE))]
     count = len(headings)
     widths = [_MARK, names, *[rest / count] * count]
     styles = [Words("", 18, align="ctr")] * count
     if table.has_sentences:
-        figures = [max(72, 8.5 * len(heading.split()[0]) + 12) for heading in headings[:-1]]
+        figures = [max(60, 7 * len(heading.split()[0]) + 14) for heading in headings[:-1]]
         widths[2:] = [*figures, rest - sum(figures)]
-        styles = [*[Words("", 16, align="r")] * (count - 1), Words("", 16, indent=16)]
+        styles = [*[Words("", 16, align="r")] * (count - 1), Words("", 16, indent=10)]
 
     def words(cell: Cell, style: Words) -> Words:
         # Shade from the template's colours, with transparency, so that any background shows.
@@ -191,7 +210,7 @@ def _segment_table(deck: Deck, slide: Any, area: Box, table: SegmentTable) -> No
 
 
 def _lines(deck: Deck, slide: Any, area: Box, lines: Lines) -> None:
-    names = _name_width(deck, lines.segments, 0.28 * area.width)
+    names = _name_width(deck, lines.segments, area, 0.28)
     key = area.inset(left=area.width - names - _MARK)
     key = key._replace(height=min(key.height, 24 + 48 * len(lines.segments)))
     rows = [_marked(deck, segment) for segment in lines.segments]
@@ -216,9 +235,9 @@ def _indexes(deck: Deck, slide: Any, area: Box, portrait: Portrait, color: Color
     groups, heading, between = portrait.groups, 24, 12
     lines = [line for _, own in groups for line in own]
     longest = max(len(cell.text) for line in lines for cell in (line.value, line.whole))
-    figure = min(0.19 * area.width, max(66, longest * 15 * deck.setter.letter * 1.1 + 14))
+    figure = min(0.19 * area.width, max(66, longest * 17 * deck.setter.letter + 16))
     rest = area.width - 2 * figure
-    labels = rest * (0.6 if max(len(line.label) for line in lines) > 28 else 0.46)
+    labels = rest * (0.6 if max(len(line.label) for line in lines) > 28 else 0.5)
     widths = [labels, figure, figure, rest - labels]
     room = area.height - heading * len(groups) - between * (len(groups) - 1)
     height = min(_TALLEST_ROW, room / len(lines))
@@ -232,27 +251,22 @@ def _indexes(deck: Deck, slide: Any, area: Box, portrait: Portrait, color: Color
         heights = [heading, *[height] * len(own)]
         about = f"{title}: the segment's figures beside those of all"
         deck.table(slide, (area.left, top), widths, table, heights, about)
-        if any(np.isfinite(line.index) for line in own):
-            place = Box(area.right - widths[-1], top + heading, widths[-1], height * len(own))
-            place = place.inset(CELL_SIDE + _BEFORE_BARS)
-            measure = Measure(f"Index, where all are {AVERAGE_INDEX}", [*map(_index, own)])
-            colors = [color.faded(1 if n.index >= AVERAGE_INDEX else 0.45) for n in own]
-            column = BarColumn(measure, colors, span, len(f"{span[1]:,.0f}"))
-            mark = place.left + place.width * AVERAGE_INDEX / column.axis(place.width, size)[1]
-            deck.dashed_line(slide, mark, place.top, place.bottom)
-            bar_chart(deck, slide, place, [line.label for line in own], column, size)
+        place = Box(area.right - widths[-1], top + heading, widths[-1], height * len(own))
+        place = place.inset(CELL_SIDE + _BEFORE_BARS)
+        measure = Measure(f"Index, where all are {AVERAGE_INDEX}", [*map(_index, own)])
+        colors = [color.faded(1 if n.index >= AVERAGE_INDEX else 0.45) for n in own]
+        column = BarColumn(measure, colors, span, len(f"{span[1]:,.0f}"), AVERAGE_INDEX)
+        bar_chart(deck, slide, place, [line.label for line in own], column, size)
         top += sum(heights) + between
 
 
 def _index_row(line: IndexLine) -> list[Words]:
     return [
-        Words(line.label, 16),
-        Words(line.value.text, 16, bold=True, align="r"),
-        Words(line.whole.text, 16, muted=True, align="r"),
-        replace(small("Has no index" * bool(np.isnan(line.index))), indent=_BEFORE_BARS),
+        Words(line.label, 15),
+        Words(line.value.text, 15, bold=True, align="r"),
+        Words(line.whole.text, 15, muted=True, align="r"),
     ]
 
 
 def _index(line: IndexLine) -> NumberCell:
-    text = "no index" if np.isnan(line.index) else f"{line.index:,.0f}"
-    return NumberCell(text, line.index, "#,##0")
+    return NumberCell(f"{line.index:,.0f}", line.index, "#,##0")

@@ -11,12 +11,13 @@ from kmeans_core.base.wording import shortened, trait_by_trait
 from kmeans_core.present.grid import Grid, Heading
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Section
-from kmeans_gui.report.ink import PAPER, shade_fill
+from kmeans_gui.report.ink import PAPER
 from kmeans_gui.report.slides.deck import Deck
 from kmeans_gui.report.slides.layouts import Box
 from kmeans_gui.report.slides.text import Color, Words, small
 
 _ROWS_KEPT_TOGETHER = 8
+_STRONGEST_SHADE = 0.6  # the opacity of the cell that differs most from all rows
 _POINTS_A_CHARACTER = 15  # times the font's mean letter width; this allows for the row labels
 
 
@@ -120,7 +121,8 @@ def _grid_rows(grid: Grid, size: float) -> Iterator[list[Words]]:
         cells = [replace(style, text=cell.text) for cell in grid.cells(row)]
         for place, cell in enumerate(grid.cells(row)):
             if cell.shade:
-                fill = Color(shade_fill(cell.shade))
-                cells[place] = replace(cells[place], color=Color(PAPER.text), fill=fill)
+                full = Color(PAPER.above if cell.shade > 0 else PAPER.below)
+                fill = full.faded(_STRONGEST_SHADE * abs(cell.shade))
+                cells[place] = replace(cells[place], muted=False, fill=fill)
         label = Words(shortened(row.plain, 160), size, muted=row.minor, indent=12 * row.minor)
         yield [label, *cells]

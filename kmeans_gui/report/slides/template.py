@@ -12,6 +12,7 @@ from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from pptx.util import Pt
 
 from kmeans_core.base.notices import UserError
+from kmeans_gui.base.theme import GREY
 from kmeans_gui.report.ink import PAPER
 
 _MOST_BYTES = 500_000_000  # the largest template, unpacked; it is held in memory
@@ -32,6 +33,8 @@ def open_template(path: Path) -> Any:
         file = Presentation(_as_presentation(path))
         if not (file.slide_width and file.slide_height and len(file.slide_masters)):
             raise ValueError("no slide master")
+    except UserError:
+        raise
     except OSError as error:
         raise UserError(f"The template {path} cannot be opened: {error.strerror}.") from None
     except (
@@ -123,7 +126,7 @@ def own_template() -> Any:
     etree.SubElement(level, etree.QName(style.nsmap["a"], "defRPr"), sz="4000")
     theme = master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
     tree = etree.fromstring(theme.blob)
-    for name, color in ("dk1", PAPER.text), ("accent1", PAPER.accent):
+    for name, color in ("dk1", GREY.text), ("accent1", PAPER.accent):
         slot = tree.find(f".//{{*}}clrScheme/{{*}}{name}")
         slot.clear()
         etree.SubElement(slot, etree.QName(tree.nsmap["a"], "srgbClr"), val=color[1:].upper())

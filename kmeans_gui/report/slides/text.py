@@ -72,6 +72,7 @@ class Typesetter:
     """Measures and writes text for one template. Only PowerPoint knows the true line breaks."""
 
     ink: Color
+    is_dark: bool  # whether the ink is light, and so the background dark
     letter: float  # a generous mean width of a letter, as a multiple of the font size
     scale: float  # the file's points for each point of the layout
 
@@ -102,7 +103,9 @@ class Typesetter:
         lines, most = self.lines(words, width), max(1, int(height / (words.size * _LEADING) + 0.01))
         if len(lines) <= most:
             return words
-        return replace(words, text=" ".join(lines[:most])[:-1].rstrip() + "…", lead="")
+        *whole, last = lines[:most]
+        last = last[: self.letters_in(words, width) - 1].rstrip(",.: ")
+        return replace(words, text=" ".join([*whole, f"{last}…"]), lead="")
 
     def fitted(self, paragraphs: Sequence[Words], width: float, height: float) -> list[Words]:
         """Return the paragraphs in type small enough to fit, or else with the longest cut."""
@@ -115,8 +118,12 @@ class Typesetter:
             own[place] = self.cut(own[place], width, room)
         return own
 
-    def color_of(self, words: Words) -> Color:
-        return words.color or self.ink.faded(0.7 if words.muted else 1)
+    def paler(self, share: float) -> Color:
+        """Return the ink, moved towards the background by this share.
+
+        Text and lines take this in place of transparency, which not every program draws well.
+        """
+        return replace(self.ink, brightness=-0.8 * share if self.is_dark else share)
 
     def hundredths(self, size: float) -> int:
         """Return a font size in the file's unit, rounded down to half a point."""
@@ -124,7 +131,8 @@ class Typesetter:
 
     def paragraph(self, words: Words) -> str:
         """Return the XML of a paragraph."""
-        size, fill = self.hundredths(words.size), self.color_of(words).fill
+        size = self.hundredths(words.size)
+        fill = (words.color or self.paler(0.33 * words.muted)).fill
         font = '<a:latin typeface="Consolas"/>' * words.is_code
 
         def run(text: str, bold: bool) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from kmeans_core.base import wording
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile
+from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.present.grid import NumberCell
 from kmeans_core.tables.values.display import digits_code, literal_code
@@ -86,6 +87,13 @@ def levels_in_order(found: CategoryProfile) -> list[int]:
             natural = (*order.levels, *order.off_scale)
     places = {level: place for place, level in enumerate(natural)}
     return sorted(range(len(found.levels)), key=lambda i: places.get(found.levels[i], len(places)))
+
+
+def share_label(found: CategoryProfile, label: str, level: int) -> str:
+    """Return what to call a level's share. A tick, or the 1 of a flag, needs no word of its own."""
+    words = found.levels[level]
+    is_plain = level == found.outcome and (words == "1" or is_mark(found.column))
+    return label if is_plain else wording.level_label(label, words)
 
 
 def telling_level(found: CategoryProfile) -> int:

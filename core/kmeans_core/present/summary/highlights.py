@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.wording import join_names, level_label, percent
+from kmeans_core.base.wording import join_names, percent
 from kmeans_core.insight.profiles.groups import divide
 from kmeans_core.insight.profiles.naming import without_copies
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
@@ -112,7 +112,7 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
         has_lift = found.column.kind == "number" and not found.column.style.order
     else:
         level = figures.telling_level(found)
-        values, label = found.shares[:, level], level_label(label, found.levels[level])
+        values, label = found.shares[:, level], figures.share_label(found, label, level)
         series = values, *evidence.rate_intervals(found, level)
         shown = [tuple(figures.share(value, 1) for value in each) for each in series]
         has_lift = True
@@ -148,7 +148,7 @@ def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
             level = figures.telling_level(found)
             effects, label = (
                 found.effects[:, level],
-                level_label(label, found.levels[level]),
+                figures.share_label(found, label, level),
             )
             shares = found.shares[:, level]
             values = [figures.share(share, figures.share_decimals(shares)) for share in shares]

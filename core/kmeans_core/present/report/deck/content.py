@@ -38,7 +38,9 @@ def describe_deck(
         about.append(f"{left_out:,} of {result.table.n_rows:,} left out")
     if rows := result.table.source_rows:
         about.append(f"A sample of {rows:,} rows")
-    about += [f"Source: {sentences.table_title(result.source)}", f"{today.day} {today:%B %Y}"]
+    if result.source.input.is_external:
+        about.append(f"Source: {sentences.table_title(result.source)}")
+    about.append(f"{today.day} {today:%B %Y}")
     return Report(
         title or found, " · ".join(about), summary.noun, summary.cards, result.colors, sections,
         slides,
@@ -48,7 +50,9 @@ def describe_deck(
 def _main_slides(shown: Disclosure, parts: Collection[str]) -> Iterator[Slide]:
     summary, has_several = shown.summary, shown.result.k > 1
     if "overview" in parts:
-        yield overview.sizes(summary, [*_key_points(shown)] if has_several else [])
+        points = [*_key_points(shown)] if has_several else []
+        points += [trust.in_short(shown, explained=len(points) < 2)] if has_several else []
+        yield overview.sizes(summary, points)
         if has_several:
             yield overview.at_a_glance(summary)
     if "outcome" in parts:
@@ -56,7 +60,7 @@ def _main_slides(shown: Disclosure, parts: Collection[str]) -> Iterator[Slide]:
     if "curves" in parts:
         yield from overview.curves(summary)
     if "profile" in parts:
-        yield from overview.differences(summary)
+        yield from overview.differences(summary, shown.evidence)
     if "clusters" in parts:
         yield from portraits(shown)
     if "changes" in parts and shown.result.earlier:
@@ -66,11 +70,10 @@ def _main_slides(shown: Disclosure, parts: Collection[str]) -> Iterator[Slide]:
 
 
 def _key_points(shown: Disclosure) -> Iterator[Point]:
-    """Yield what the opening slide says beside its chart, so that it can stand alone."""
+    """Yield what the opening slide says beside its chart, besides the verdict."""
     summary = shown.summary
     if (outcome := summary.outcome) and outcome.leader is not None:
         yield overview.outcome_point(outcome, summary)
     if shown.result.earlier and (changes := shown.changes).moves and changes.moves.in_both:
         yield moves.movement(changes, changes.moves, summary.noun)
     yield from overview.other_end(summary)
-    yield trust.in_short(shown)

@@ -1,15 +1,19 @@
 """Compares a segment with all rows, column by column, as an index on which all rows are 100."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from kmeans_core.base.wording import level_label
+from kmeans_core.base.arrays import Mask
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
+from kmeans_core.insight.profiles.subjects import Subject
 from kmeans_core.present.report.deck.slides import AVERAGE_INDEX, IndexLine
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import Evidence
-from kmeans_core.store.privacy.people import FEWEST_PEOPLE
+from kmeans_core.run.result import Result
+from kmeans_core.store.privacy.people import FEWEST_PEOPLE, people_in_working_rows
+from kmeans_core.tables.table import numbers_of
+from kmeans_core.vocabulary.names import names_a_year
 
 # A column that was not clustered describes a segment only if it differs from all rows by this
 # many standard deviations (Cohen's "small" effect), and by this many standard errors. Three
@@ -18,68 +22,109 @@ _LEAST_EFFECT, _STANDARD_ERRORS = 0.2, 3
 # A column has no true zero if even its lowest mean lies this many standard deviations above 0, as
 # with years. Every index would then be close to 100.
 _FAR_FROM_ZERO = 30
+_FEWEST_DEFINING = 3
 
 
 def defining_lines(evidence: Evidence, columns: Sequence[Profile], cluster: int) -> list[IndexLine]:
-    """Return a line for each of these clustered columns that may be shown."""
-    lines = (_line(evidence, found, cluster) for found in columns)
-    return [line for line in lines if line]
+    """Return lines for these clustered columns. Only the first few may be near the average."""
+    lines = filter(None, (_line(evidence, found, cluster) for found in columns))
+    return [
+        line
+        for place, line in enumerate(lines)
+        if place < _FEWEST_DEFINING or abs(line.effect) >= _LEAST_EFFECT
+    ]
 
 
-def describing_lines(evidence: Evidence, cluster: int, limit: int) -> list[IndexLine]:
-    """Return the unclustered columns in which a segment clearly differs, the strongest first.
+def describing_lines(evidence: Evidence, cluster: int, without: str | None) -> list[IndexLine]:
+    """Return the unclustered columns in which a segment clearly differs, the most telling first.
 
-    Columns that repeat a clustered one are left out, since they tell nothing new.
+    The column `without` is left out. So is any that repeats a clustered one, as it is no news.
     """
     lines = []
     for found in evidence.others:
-        if not evidence.repeated(found) and (line := _line(evidence, found, cluster)):
-            own, whole = found.known[cluster], found.known[-1]
-            # The segment is part of all rows, so the finite population correction applies.
-            error = np.sqrt((1 - own / whole) / own)
-            if abs(line.effect) >= max(_LEAST_EFFECT, _STANDARD_ERRORS * error):
-                lines.append(line)
-    return sorted(lines, key=lambda line: -abs(line.effect))[:limit]
+        if found.column.name == without or not found.known[cluster] or evidence.repeated(found):
+            continue
+        # The segment is part of all rows, so the finite population correction applies.
+        error = np.sqrt(1 / found.known[cluster] - 1 / found.known[-1])
+        least = max(_LEAST_EFFECT, _STANDARD_ERRORS * error)
+        if isinstance(found, NumberProfile) and abs(found.standings[cluster]) < least:
+            continue
+        if (line := _line(evidence, found, cluster)) and abs(line.effect) >= least:
+            lines.append(line)
+    # What a segment's people are says more about them than what they are not.
+    return sorted(lines, key=lambda line: -max(line.effect, -line.effect / 2))
 
 
 def _line(evidence: Evidence, found: Profile, cluster: int) -> IndexLine | None:
+    """Return a mean if a ratio of means has a meaning, and otherwise a share."""
     if not found.known[cluster]:
         return None
-    label = evidence.label(found)
+    label, result = evidence.label(found), evidence.findings.result
     if isinstance(found, CategoryProfile):
-        return _share_line(found, label, cluster)
-    # A ratio of two mean ratings means little, so a rating is shown by its most telling answer.
-    answers = evidence.answers(found) if found.column.style.order else None
-    return (answers and _share_line(answers, label, cluster)) or _mean_line(found, label, cluster)
-
-
-def _mean_line(found: NumberProfile, label: str, cluster: int) -> IndexLine:
+        return _level_line(found, label, cluster)
+    if found.column.style.order and (answers := evidence.answers(found)):
+        return _level_line(answers, label, cluster)
+    if found.subject and found.subject.measure == "rank" and found.subject.places:
+        return _strongest_part(result, found, cluster, _rank_parts(found, found.subject))
     means, lowest = found.means, np.nanmin(found.means)
-    is_far = found.form == "none" and lowest > _FAR_FROM_ZERO * found.deviation
-    has_ratio = found.column.kind != "date" and lowest >= 0 and means[-1] > 0 and not is_far
-    return IndexLine(
-        label,
-        figures.in_units(found, means[cluster]),
-        figures.in_units(found, means[-1]),
-        AVERAGE_INDEX * means[cluster] / means[-1] if has_ratio else np.nan,
-        float(found.standings[cluster]),
-    )
+    is_far = found.form == "none" and lowest > _FAR_FROM_ZERO * found.deviation > 0
+    if found.column.kind == "date" or lowest < 0 or means[-1] <= 0 or is_far:
+        return _strongest_part(result, found, cluster, _halves(found, label))
+    own, whole = (figures.in_units(found, means[place]) for place in (cluster, -1))
+    index = AVERAGE_INDEX * means[cluster] / means[-1]
+    return IndexLine(label, own, whole, index, float(found.standings[cluster]))
 
 
-def _share_line(found: CategoryProfile, label: str, cluster: int) -> IndexLine | None:
+def _level_line(found: CategoryProfile, label: str, cluster: int) -> IndexLine | None:
     """Return the share that says yes, or else that of the level most typical of the segment."""
-    effects, counts = found.effects[cluster], found.counts[cluster]
-    level = found.outcome
+    level, is_common = found.outcome, found.counts[cluster] >= FEWEST_PEOPLE
+    if level is None and is_common.any():
+        level = int(np.where(is_common, found.effects[cluster], -np.inf).argmax())
     if level is None:
-        level = int(np.where(counts >= FEWEST_PEOPLE, effects, -np.inf).argmax())
-    own, whole = found.shares[[cluster, -1], level]
-    if not whole > 0:
         return None
-    return IndexLine(
-        level_label(label, found.levels[level]),
-        figures.share(own),
-        figures.share(whole),
-        AVERAGE_INDEX * own / whole,
-        float(effects[level]),
-        "answer" if found.column.style.order else "have",
-    )
+    verb = "answer" if found.column.style.order else "have"
+    own, whole = found.shares[[cluster, -1], level]
+    return _share_line(figures.share_label(found, label, level), own, whole, verb)
+
+
+def _share_line(label: str, own: float, whole: float, verb: str = "have") -> IndexLine | None:
+    if not 0 < whole < 1:
+        return None
+    index, effect = AVERAGE_INDEX * own / whole, (own - whole) / np.sqrt(whole * (1 - whole))
+    return IndexLine(label, figures.share(own), figures.share(whole), index, effect, verb)
+
+
+def _rank_parts(found: NumberProfile, subject: Subject) -> Iterator[tuple[str, Mask]]:
+    """Yield the rows that put an item in its first places, and those in its last, with labels."""
+    ranks, ranked = numbers_of(found.column), f"{subject.label[:1].upper()}{subject.label[1:]}"
+    for n in range(1, max(1, subject.places // 2) + 1):
+        top, bottom = (f"in the top {n}", f"in the bottom {n}") if n > 1 else ("first", "last")
+        yield f"{ranked} ranked {top}", ranks <= n
+        yield f"{ranked} ranked {bottom}", ranks > subject.places - n
+
+
+def _halves(found: NumberProfile, label: str) -> Iterator[tuple[str, Mask]]:
+    """Yield the rows below the overall mean, as it is printed, and then the others, with labels."""
+    is_date, mean = found.column.kind == "date", found.means[-1]
+    cut = np.floor(mean) if is_date else round(mean, found.decimals)
+    is_time = is_date or names_a_year(found.column.name)
+    below, above = ("before", "or later") if is_time else ("under", "or more")
+    yield f"{label}: {below} {found.text(cut)}", numbers_of(found.column) < cut
+    yield f"{label}: {found.text(cut)} {above}", numbers_of(found.column) >= cut
+
+
+def _strongest_part(
+    result: Result, found: NumberProfile, cluster: int, parts: Iterable[tuple[str, Mask]]
+) -> IndexLine | None:
+    """Return the share of the part that is most typical of the segment, and is no few people's."""
+    # Count only the clusters whose figures the privacy checks left in the profile.
+    is_counted = np.append(found.known[:-1] > 0, False)[result.labels]
+    is_counted &= ~np.isnan(numbers_of(found.column))
+    lines = []
+    for label, holds in parts:
+        sides = np.where(is_counted, 2 * (result.labels == cluster) + holds, -1)
+        outside, inside = people_in_working_rows(result, sides, 4).reshape(2, 2)
+        if min(inside[1], inside[0] + outside[0]) >= FEWEST_PEOPLE:
+            shares = result.groups.means(np.where(is_counted, holds, np.nan))
+            lines.append(_share_line(label, shares[cluster], shares[-1]))
+    return max(filter(None, lines), key=lambda line: line.effect, default=None)

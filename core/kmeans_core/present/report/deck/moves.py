@@ -34,11 +34,11 @@ def movement(changes: Changes, moves: Moves, noun: str) -> Point:
     """Return how many rows changed segment, are new and are gone."""
     masses = changes.masses(moves)[:ABSENT, :ABSENT]
     share = masses[~moves.stays[:ABSENT, :ABSENT]].sum() / (masses.sum() or 1)
-    new, gone = (f"{count:,}" if count else "none" for count in (moves.new, moves.gone))
+    others = (f" {n:,} {verb}." for n, verb in ((moves.new, "joined"), (moves.gone, "left")) if n)
     return Point(
         f"{percent(share)} changed segment{', by weight' * bool(changes.weights)}",
-        f"That is {moves.moved:,} of the {moves.in_both:,} {noun} in both periods. "
-        f"Besides, {new} joined and {gone} left.",
+        f"That is {moves.moved:,} of the {moves.in_both:,} {noun} in both periods."
+        + "".join(others),
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.wording import percent, plural
+from kmeans_core.insight.profiles.profile import NumberProfile, Profile
 from kmeans_core.present.grid import Cell, NumberCell, shade_of
 from kmeans_core.present.report.deck.slides import (
     MOST_SEGMENTS,
@@ -19,7 +20,9 @@ from kmeans_core.present.report.deck.slides import (
     quoted,
 )
 from kmeans_core.present.summary import figures
+from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary
+from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
 
 _MOST_COMPARED = 6  # the most columns in the table of differences, so that it reads across a room
@@ -65,9 +68,15 @@ def sizes(summary: Summary, points: Sequence[Point]) -> Slide:
     elif totals and totals.leader is not None:
         leader = totals.leader
         title = f"{totals.headline}: the segment {name_of(summary, leader)}"
+    elif totals and totals.are_held_equal:
+        leader = int(np.nanargmax(np.nan_to_num([each.value for each in totals.totals[:-1]])))
+        most, amount = totals.totals[leader].text, in_a_sentence(totals.label)
+        title = f"No segment holds more {amount} than the {most} of {name_of(summary, leader)}"
     clusters, more = listed(summary, leader)
     measures = [share_measure(f"Share of {noun}{by_weight}", [cards[i].share for i in clusters])]
-    if totals:
+    if totals and totals.are_held_equal:
+        measures = [Measure(f"{totals.label}, total", [totals.totals[i] for i in clusters])]
+    elif totals:
         label = f"Share of {in_a_sentence(totals.label)}"
         measures.append(share_measure(label, [totals.shares[i].value for i in clusters]))
     rows = sum(card.rows for card in cards)
@@ -79,16 +88,19 @@ def sizes(summary: Summary, points: Sequence[Point]) -> Slide:
 def at_a_glance(summary: Summary) -> Slide:
     """Return the table that describes each segment in one sentence, or by the user's note."""
     cards = summary.cards
-    # The size of a segment's largest difference from all rows says how distinctive it is.
-    reach = [max((abs(fact.effect) for fact in card.facts), default=0.0) for card in cards]
+    # A segment's first fact is the one that it is named for.
+    reach = [abs(card.facts[0].effect) if card.facts else 0.0 for card in cards]
     leader = int(np.argmax(reach))
     title = f"Of the {len(cards)} segments, {name_of(summary, leader)} stands out most"
     if cards[leader].facts:
-        fact = max(cards[leader].facts, key=lambda fact: abs(fact.effect))
-        title += f", on {quoted(fact.label)}"
+        title += f", on {quoted(cards[leader].facts[0].label)}"
     clusters, more = listed(summary, leader)
     cells = [
-        [Cell(f"{card.rows:,}"), Cell(percent(card.share)), Cell(card.note or card.sentence)]
+        [
+            Cell(f"{card.rows:,}"),
+            Cell(percent(card.share)),
+            Cell(card.note or _clipped(card, summary)),
+        ]
         for card in (cards[cluster] for cluster in clusters)
     ]
     share = "Weighted share" if summary.is_weighted else "Share"
@@ -97,7 +109,13 @@ def at_a_glance(summary: Summary) -> Slide:
     return Slide(title, table, footnote=more.strip())
 
 
-def differences(summary: Summary) -> Iterator[Slide]:
+def _clipped(card: Card, summary: Summary) -> str:
+    """Return a card's sentence without its subject, which a table would repeat in every row."""
+    rest = card.sentence.removeprefix(f"These {summary.noun} ")
+    return rest[:1].upper() + rest[1:]
+
+
+def differences(summary: Summary, evidence: Evidence) -> Iterator[Slide]:
     """Yield the table of each segment's figures in the columns that separate them most."""
     lines = [line for line in summary.profile if _has_a_range(line.effects[:-1])][:_MOST_COMPARED]
     if not lines:
@@ -118,7 +136,17 @@ def differences(summary: Summary) -> Iterator[Slide]:
         f"Averages and shares. Colour is above all {summary.noun}, and grey is below. The "
         f"stronger the shade, the larger the difference.{more}"
     )
+    footnote += "".join(dict.fromkeys(_scale_note(evidence.named(line.column)) for line in lines))
     yield Slide(title, SegmentTable(rows, [line.label for line in lines], cells), (), footnote)
+
+
+def _scale_note(found: Profile | None) -> str:
+    """Return a sentence on how to read the mean of a rating or a rank, after a space."""
+    if not isinstance(found, NumberProfile):
+        return ""
+    if order := found.column.style.order:
+        return f" Ratings run from 1, {quoted(order[0])}, to {len(order)}, {quoted(order[-1])}."
+    return " A rank of 1 is first." if found.subject and found.subject.measure == "rank" else ""
 
 
 def _has_a_range(values: Floats) -> bool:

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from kmeans_core.base.wording import percent
-from kmeans_core.insight.profiles.naming import WORTH_NAMING, distinct_traits
+from kmeans_core.insight.profiles.naming import WORTH_NAMING, descriptions
 from kmeans_core.present import sentences
 from kmeans_core.present.report.deck.indexes import defining_lines, describing_lines
 from kmeans_core.present.report.deck.slides import (
@@ -22,7 +20,7 @@ from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import in_a_sentence
 
 _MOST_LINES, _MOST_DESCRIBING = 9, 4  # a slide's lines in all, and those of unclustered columns
-_LONGEST_TITLE = 125  # the characters that two lines of a title hold
+_LONGEST_TITLE = 140  # the characters that two lines of a title hold
 _TIMES_FROM = 1.5  # a ratio is written as "1.5 times" from here, and below it as "40% above"
 _PERCENT_FROM = 0.2  # a smaller difference is written as the two figures
 
@@ -30,13 +28,14 @@ _PERCENT_FROM = 0.2  # a smaller difference is written as the two figures
 def portraits(shown: Disclosure) -> Iterator[Slide]:
     """Yield a slide for each segment."""
     summary, evidence, k = shown.summary, shown.evidence, shown.result.k
-    traits = distinct_traits(evidence.used, k, _MOST_LINES)
+    traits = [said.columns for said in descriptions(evidence.used, k, _MOST_LINES)]
+    outcome = summary.outcome.column if summary.outcome else None
     for card in summary.cards:
-        describing = describing_lines(evidence, card.cluster, _MOST_DESCRIBING) if k > 1 else []
+        describing = describing_lines(evidence, card.cluster, outcome)[:_MOST_DESCRIBING]
         defining = defining_lines(evidence, traits[card.cluster], card.cluster) if k > 1 else []
         del defining[_MOST_LINES - len(describing) :]
         groups = [
-            (heading, sorted(lines, key=lambda line: -np.nan_to_num(line.index, nan=-1)))
+            (heading, sorted(lines, key=lambda line: -line.index))
             for heading, lines in (("What defines them", defining), ("Who they are", describing))
             if lines
         ]
@@ -59,14 +58,15 @@ def _main_figures(card: Card, summary: Summary) -> Iterator[Point]:
         yield Point(share, f"of {in_a_sentence(totals.label)} ({total})")
     if card.outcome and (outcome := summary.outcome):
         own, whole = outcome.values[card.cluster].text, outcome.values[-1].text
-        yield Point(own, f"{outcome.label} (all: {whole})")
+        yield Point(own, f"{outcome.label}, against {whole} overall")
 
 
 def _finding(card: Card, lines: Sequence[IndexLine], noun: str) -> str:
     """Return the segment's strongest difference that fits in a title, or else its size."""
     name = quoted(card.name)
     telling = [line for line in lines if abs(line.effect) >= WORTH_NAMING]
-    for line in telling:
+    # Prefer a difference that the name does not already state word for word.
+    for line in sorted(telling, key=lambda line: line.label.casefold() in name.casefold()):
         if len(title := f"{name}: {_difference(line)}") <= _LONGEST_TITLE:
             return title
     if lines and not telling:
@@ -75,16 +75,16 @@ def _finding(card: Card, lines: Sequence[IndexLine], noun: str) -> str:
 
 
 def _difference(line: IndexLine) -> str:
-    """Return a clause such as "2.9 times the average on spend, at 4,270"."""
+    """Return a clause such as "2.9 times the average on spend"."""
     own, whole, ratio = line.value.text, line.whole.text, line.index / AVERAGE_INDEX
     if line.verb:
         return f"{own} {line.verb} {quoted(line.label)}, against {whole} overall"
     label = in_a_sentence(line.label)
     if ratio >= _TIMES_FROM:
-        return f"{ratio:,.1f} times the average on {label}, at {own}"
+        return f"{ratio:,.1f} times the average on {label}"
     if abs(ratio - 1) >= _PERCENT_FROM:
         side = "above" if ratio > 1 else "below"
-        return f"{percent(abs(ratio - 1))} {side} the average on {label}, at {own}"
+        return f"{percent(abs(ratio - 1))} {side} the average on {label}"
     return f"an average of {own} on {label}, against {whole} overall"
 
 

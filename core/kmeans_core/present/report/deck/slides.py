@@ -41,6 +41,7 @@ class Bars:
     segments: Sequence[Segment]
     measures: Sequence[Measure]  # all are drawn on the same scale
     details: Measure | None = None  # a further column, which is written and not drawn
+    threshold: float | None = None  # a share that a dashed line marks, on a scale up to 100%
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class IndexLine:
     label: str
     value: NumberCell
     whole: NumberCell
-    index: float  # 100 times the value divided by the whole; NaN if a ratio has no meaning
+    index: float  # 100 times the value divided by the whole
     effect: float  # the difference from all rows, in standard deviations
     verb: str = ""  # for a share, what its rows do with the label: "have" or "answer"
 

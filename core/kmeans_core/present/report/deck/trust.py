@@ -39,8 +39,8 @@ def _nature(shown: Disclosure) -> Point:
             "They are real, but the segments may not follow their borders exactly.",
         )
     return Point(
-        "The data has distinct groups",
-        f"They are clearest with another number of segments than these {shown.result.k}.",
+        "The segments differ from the natural groups",
+        "The data has distinct groups, but another number of segments shows them best.",
     )
 
 
@@ -53,22 +53,24 @@ def _steadiness(shown: Disclosure) -> Point:
     """Return how many of the segments come back when the analysis is repeated."""
     scores = _scores(shown)
     count, unsteady = int(np.isfinite(scores).sum()), int((scores < STEADY).sum())
+    steady = count - unsteady
     repeated = "when the analysis is repeated on samples of the same data"
     if not unsteady:
-        heading = "Both are steady" if count == 2 else f"All {count} are steady"
+        heading = "Both segments are steady" if count == 2 else f"All {count} segments are steady"
         return Point(heading, f"Much the same segments come back {repeated}.")
-    heading = f"{count - unsteady} of {count} {'is' if count - unsteady == 1 else 'are'} steady"
+    heading = f"{steady} of {count} segments {'is' if steady == 1 else 'are'} steady"
     if unsteady == count:
-        return Point("None is steady", f"They change {repeated}. Use them as a rough guide.")
+        return Point("No segment is steady", f"They change {repeated}. Use them as a rough guide.")
     if unsteady == 1:
         name = name_of(shown.summary, np.nanargmin(scores))
         return Point(heading, f"The segment {name} changes {repeated}. Use it with care.")
     return Point(heading, f"The other {unsteady} change {repeated}. Use those with care.")
 
 
-def in_short(shown: Disclosure) -> Point:
-    """Return the verdict and the steadiness in a few words, for the opening slide."""
-    return Point(_nature(shown).heading, f"{_steadiness(shown).heading} when tested on samples.")
+def in_short(shown: Disclosure, *, explained: bool) -> Point:
+    """Return the verdict and the steadiness as one point, for the opening slide."""
+    verdict, steady = _nature(shown), f"{_steadiness(shown).heading} when tested on samples."
+    return Point(verdict.heading, f"{verdict.text} {steady}" if explained else steady)
 
 
 def trust(shown: Disclosure) -> Slide:
@@ -76,7 +78,9 @@ def trust(shown: Disclosure) -> Slide:
     summary, scores, verdict = shown.summary, _scores(shown), _nature(shown)
     weakest = int(np.nanargmin(scores))
     name = name_of(summary, weakest)
-    if scores[weakest] < STEADY:
+    if np.nanmax(scores) < STEADY:
+        title = f"{verdict.heading}, and none is steady, least of all {name}"
+    elif scores[weakest] < STEADY:
         title = f"{verdict.heading}, and {name} is the least steady: use it with care"
     elif scores[weakest] == 1:
         title = f"{verdict.heading}, and they come back unchanged in every test"
@@ -86,9 +90,10 @@ def trust(shown: Disclosure) -> Slide:
     bars = Bars(
         segments(summary, clusters),
         [Measure("Steadiness", [figures.share(scores[cluster]) for cluster in clusters])],
+        threshold=STEADY,
     )
     footnote = (
         "Steadiness is how much a segment overlaps with its closest match when the analysis is "
-        f"repeated. From {percent(STEADY)} it counts as steady.{more}"
+        f"repeated. From {percent(STEADY)}, the dashed line, it counts as steady.{more}"
     )
     return Slide(title, bars, [verdict, _steadiness(shown)], footnote)

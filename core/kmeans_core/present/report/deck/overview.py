@@ -65,8 +65,6 @@ def sizes(summary: Summary, points: Sequence[Point]) -> Slide:
     )
     if len(cards) == 1:
         title = f"All {noun} are in one segment"
-    elif totals and totals.are_held_equal and totals.headline:
-        title = totals.headline.replace("cluster", "segment", 1)
     elif totals and totals.leader is not None:
         leader = totals.leader
         title = f"{totals.headline}: the segment {name_of(summary, leader)}"
@@ -81,15 +79,9 @@ def sizes(summary: Summary, points: Sequence[Point]) -> Slide:
     elif totals:
         label = f"Share of {in_a_sentence(totals.label)}"
         measures.append(share_measure(label, [totals.shares[i].value for i in clusters]))
-    details = None
-    if totals and totals.are_held_equal:
-        details = Measure("Total", [totals.totals[i] for i in clusters])
     rows = sum(card.rows for card in cards)
     return Slide(
-        title,
-        Bars(segments(summary, clusters), measures, details),
-        points,
-        f"Base: {rows:,} {noun}.{more}",
+        title, Bars(segments(summary, clusters), measures), points, f"Base: {rows:,} {noun}.{more}"
     )
 
 

@@ -20,7 +20,7 @@ from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE, WITHHELD, tiny_clusters
-from kmeans_core.store.privacy.spreads import rare_spread_columns, refuse_rare_spread_columns
+from kmeans_core.store.privacy.rare_columns import rare_columns, refuse_rare_columns
 from kmeans_core.store.view_state import ViewState
 
 _MOST_COLUMNS_COMPARED = 50
@@ -46,8 +46,8 @@ class Disclosure:
         table_lines: int | None = None,
     ) -> None:  # fmt: skip
         """Mask the result's names and recipe. `table_lines` limits the profile table's length."""
-        refuse_rare_spread_columns(result)
-        self._table_lines, self._rare_columns = table_lines, rare_spread_columns(result)
+        refuse_rare_columns(result)
+        self._table_lines, self._rare_columns = table_lines, rare_columns(result)
         self.described = described = as_described(result)
         # The command line holds no automatic cluster names, so it needs no masking of them.
         self.command = self.masked(command_for(described, with_folder=False))

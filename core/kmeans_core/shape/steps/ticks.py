@@ -2,7 +2,7 @@
 
 import re
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import ClassVar, Self
 
 from msgspec.structs import replace
@@ -68,6 +68,11 @@ class Ticks(BaseStep, frozen=True, tag="ticks"):
         """Return the step with the options that its rewritten formulas name."""
         calls = (parse(rewrite(formula)) for formula in self.formulas())
         return replace(self, answers=tuple(call.arguments[1].value for call in calls))
+
+    def without_columns(self, names: Collection[str]) -> Self | None:
+        flags = zip(self.column_formulas(), self.answers, strict=True)
+        answers = tuple(option for name, option in flags if name not in names)
+        return replace(self, answers=answers) if answers else None
 
     def label(self, title: Callable[[str], str] = str) -> str:
         return f"Flags from {title(self.column)}"

@@ -42,7 +42,7 @@ from kmeans_core.store.privacy.people import (
     shared_range,
     tiny_clusters,
 )
-from kmeans_core.store.privacy.spreads import rare_spread_columns, without_rare_spread_columns
+from kmeans_core.store.privacy.rare_columns import rare_columns, without_rare_columns
 from kmeans_core.store.privacy.typed_values import (
     rare_keys,
     rare_keys_in_joined,
@@ -124,7 +124,7 @@ def _saved_to_share(result: Result) -> SavedModel:
         columns.append(
             replace(column, spellings=spellings, missing_values=marks, usual_range=usual)
         )
-    saved = without_rare_spread_columns(saved, result)
+    saved = without_rare_columns(saved, result)
     steps, rare = saved.shaping.steps, partial(rare_keys, result)
     for_steps = tuple(_without_rare_labels(c, steps, rare) for c in saved.source_columns)
     joined = tuple(map(partial(_joined_to_share, result), result.working.lookups, saved.joined))
@@ -197,7 +197,7 @@ def _refuse_typed_values(result: Result, saved: SavedModel) -> None:
             f'Fewer than {FEWEST_PEOPLE} people gave "{text}" as their {name}, and the model would '
             "list it. Write it as a number"
         )
-    rare = rare_spread_columns(result)
+    rare = rare_columns(result)
     dropped = set(rare.values()) - {p.value for s in saved.shaping.steps for p in s.formula_parts()}
     in_steps = [(name, value) for name, value in telling_in_steps(result) if value not in dropped]
     places = {"A step": in_steps, "A missing mark": marks, "An order": in_orders}

@@ -1,12 +1,13 @@
-"""Finds the columns of a spread that are named after a rare value, which nothing shared shows."""
+"""Finds spread columns and flags that are named after a rare value, which nothing shared shows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import UserError
 from kmeans_core.run.result import Result
-from kmeans_core.shape.formula.syntax import parse
-from kmeans_core.shape.steps import Summarise
+from kmeans_core.shape.formula.syntax import names_in, parse
+from kmeans_core.shape.steps import Step, Summarise, Ticks
 from kmeans_core.shape.steps.spread import Spread
 from kmeans_core.shape.steps.summarise import spread_columns
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE
@@ -15,17 +16,32 @@ from kmeans_core.store.saved_model import SavedModel
 
 
 @memoize
-def rare_spread_columns(result: Result) -> dict[str, str]:
-    """Return the value of each spread column that stands for only a few people, by its name."""
+def rare_columns(result: Result) -> dict[str, str]:
+    """Return the value of each column that is named after a few people's value, by its name."""
     steps = [s for s in result.working.steps if isinstance(s, Summarise) and s.spreads]
-    telling = telling_in_steps(result) if steps else []
-    return {
+    has_flags = any(isinstance(step, Ticks) for step in result.working.steps)
+    telling = telling_in_steps(result) if steps or has_flags else []
+    return _rare_flags(result.working.steps, {word for _, word in telling}) | {
         column.name: parse(value).value
         for step in steps
         for spread, columns in zip(step.spreads, spread_columns(step), strict=True)
         for value, column in zip(spread.values, columns, strict=True)
         if _is_telling(spread, value, telling)
     }
+
+
+def _rare_flags(steps: Sequence[Step], telling: set[str]) -> dict[str, str]:
+    """Return the option of each rare flag, and of each later column that takes its name."""
+    found: dict[str, str] = {}
+    for step in steps:
+        if isinstance(step, Ticks):
+            flags = zip(step.column_formulas(), step.answers, strict=True)
+            found |= {name: option for name, option in flags if option in telling}
+        for name, formula in step.column_formulas().items() if found else ():
+            for flag in names_in(formula) & found.keys():
+                if found[flag] in name:
+                    found[name] = found[flag]
+    return found
 
 
 def _is_telling(spread: Spread, written: str, telling: list[tuple[str, str]]) -> bool:
@@ -37,9 +53,9 @@ def _is_telling(spread: Spread, written: str, telling: list[tuple[str, str]]) ->
     )
 
 
-def refuse_rare_spread_columns(result: Result) -> None:
+def refuse_rare_columns(result: Result) -> None:
     """Raise a `UserError` if the clusters rest on such a column, whose name cannot be withheld."""
-    for name in rare_spread_columns(result):
+    for name in rare_columns(result):
         if name in result.model.preparation.spans:
             raise UserError(
                 f"{name} stands for fewer than {FEWEST_PEOPLE} people, and its name would give "
@@ -48,11 +64,11 @@ def refuse_rare_spread_columns(result: Result) -> None:
             )
 
 
-def without_rare_spread_columns(saved: SavedModel, result: Result) -> SavedModel:
+def without_rare_columns(saved: SavedModel, result: Result) -> SavedModel:
     """Return the model without those of these columns that no later step reads."""
-    if not (rare := rare_spread_columns(result)):
+    if not (rare := rare_columns(result)):
         return saved
-    refuse_rare_spread_columns(result)
+    refuse_rare_columns(result)
     needed, steps = set(saved.model.preparation.spans), []
     for step in reversed(saved.shaping.steps):
         steps.append(step.without_unused(rare, needed) or step)

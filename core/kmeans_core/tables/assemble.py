@@ -26,6 +26,7 @@ from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import Style
 from kmeans_core.vocabulary.dates import DATE_NAME
 
+NOT_NUMBERS = "not-numbers"  # the name of the notice about a column that was read as text
 _MOST_STRAY_NOTICES = 3
 _DATE_NAME = re.compile(DATE_NAME)
 
@@ -128,6 +129,14 @@ def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]
     return notices
 
 
+def not_numbers_notice(name: str, cell: str) -> Notice:
+    text = (
+        f'{name} looks like numbers, but cells such as "{shortened(cell)}" are not, so it was '
+        "read as text. Mend them in the file, or change its kind to count them as missing."
+    )
+    return Notice(NOT_NUMBERS, text)
+
+
 def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source) -> None:
     """Add a notice on how a column's unusual cells were read, or why they were not."""
     if style.kind == "number" and style.open_ends:
@@ -143,11 +152,7 @@ def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source)
             text = f"{name} has both decimal points and decimal commas. Both were read."
         notice = Notice("loose-numbers", text)
     elif style.kind in ("text", "category") and (cell := sample.unreadable_number(style)):
-        text = (
-            f'{name} looks like numbers, but cells such as "{shortened(cell)}" are not, so it was '
-            "read as text. Mend them in the file, or change its kind to count them as missing."
-        )
-        notice = Notice("not-numbers", text)
+        notice = not_numbers_notice(name, cell)
     else:
         return
     if sum(known.name == notice.name for known in source.notices) < _MOST_STRAY_NOTICES:

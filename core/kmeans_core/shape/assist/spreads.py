@@ -48,7 +48,7 @@ def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
             offer = Across(column.title, written_name(column.name), column.name, False)
             held, names = column.categories()
             n_pairs = len(np.unique(ids[rows].astype(np.int64) * (len(names) + 1) + held[rows]))
-            if n_pairs >= _VARIED * n_ids:
+            if n_pairs >= _VARIED * n_ids and not column.style.names_source:
                 categories.append(offer)
             else:
                 traits.append(offer)

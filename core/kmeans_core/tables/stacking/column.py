@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.tables.assemble import not_numbers_notice
 from kmeans_core.tables.formats.source import grid_of
 from kmeans_core.tables.stacking.part import Part
 from kmeans_core.tables.survey import Survey, SurveyedColumn
@@ -62,7 +63,12 @@ class StackedColumn:
         is_plain = len(types) == 1 and not style.other_formats
         cells = pa.chunked_array([], types.pop() if is_plain else MIXED)
         template = replace(every[0].column, cells=cells, style=style)
-        return cls(template, members, places, _unit_notices(template, filled))
+        return cls(
+            template,
+            members,
+            places,
+            (*_unit_notices(template, filled), *_text_notices(template, filled)),
+        )
 
     def cells_from(self, index: int, columns: Sequence[Column]) -> Cells:
         """Return the cells for some rows of a part, given as that part's own columns."""
@@ -112,11 +118,16 @@ def _pooled_style(members: Sequence[Member]) -> Style:
         pool.append(with_formats(cells, np.zeros(count, np.int8)))
     if not sum(map(len, pool)):
         return first
-    survey, name = Survey([members[0].column.name]), members[0].column.name
-    survey.add(grid := grid_of([pa.concat_arrays(pool)]))
-    guess = ColumnSample(SurveyedColumn(survey, grid, 0))
-    pooled = guess.style(name, first.decimal, first.day_first)
+    name = members[0].column.name
+    pooled = _guesser(name, pa.concat_arrays(pool)).style(name, first.decimal, first.day_first)
     return next((style for style in own if style.kind == pooled.kind != "category"), pooled)
+
+
+def _guesser(name: str, cells: pa.Array) -> ColumnSample:
+    """Return the cells in the form from which a column's kind is guessed."""
+    survey = Survey([name])
+    survey.add(grid := grid_of([cells]))
+    return ColumnSample(SurveyedColumn(survey, grid, 0))
 
 
 def _labels(members: Sequence[Member]) -> tuple[tuple[str, str], ...]:
@@ -180,6 +191,31 @@ def _variant(own: Style, common: Style, member: Member) -> Variant:
 
 def _unit(style: Style) -> str:
     return (style.prefix + style.suffix).strip()
+
+
+def _text_notices(column: Column, members: Sequence[Member]) -> tuple[Notice, ...]:
+    """Name a part whose stray cells keep the column from being numbers.
+
+    If most parts hold codes or words there, the column is rightly text and nothing is said.
+    """
+    if column.kind not in ("text", "category"):
+        return ()
+    strays = {
+        member.part.label: cell
+        for member in members
+        if member.column.kind in ("text", "category") and len(member.sample)
+        if (
+            cell := _guesser(member.column.name, member.sample).unreadable_number(
+                member.column.style
+            )
+        )
+    }
+    n_numbers = sum(member.column.kind == "number" for member in members)
+    if not strays or 2 * (len(strays) + n_numbers) < len(members):
+        return ()
+    file, cell = next(iter(strays.items()))
+    notice = not_numbers_notice(column.name, cell)
+    return (replace(notice, text=f"{file}: {notice.text}"),)
 
 
 def _unit_notices(column: Column, members: Sequence[Member]) -> tuple[Notice, ...]:

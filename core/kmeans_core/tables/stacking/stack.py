@@ -9,6 +9,7 @@ import pyarrow as pa
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import join_names, plural
 from kmeans_core.tables import limits
+from kmeans_core.tables.assemble import NOT_NUMBERS
 from kmeans_core.tables.column_names import free_name, name_key
 from kmeans_core.tables.formats.source import grid_of
 from kmeans_core.tables.inputs import Input
@@ -93,11 +94,14 @@ class Stack:
             yield Notice("some-columns", " ".join([*said, "The other rows have gaps there."]))
 
     def _own_notices(self) -> Iterator[Notice]:
-        """Yield the notices from reading each part, once for all parts that have the same."""
+        """Yield the notices from reading each part, once for all parts that have the same.
+
+        Whether a column looks like numbers is left out, since that is judged from all its parts.
+        """
         found: dict[str, dict[str, list[tuple[str, Notice]]]] = {}
         start = 0
         for part in self.parts.values():
-            for notice in part.table.notices:
+            for notice in (n for n in part.table.notices if n.name != NOT_NUMBERS):
                 moved = replace(notice, rows=[start + row for row in notice.rows])
                 by_text = found.setdefault(notice.name, {})
                 by_text.setdefault(notice.text, []).append((part.label, moved))

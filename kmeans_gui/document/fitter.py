@@ -23,6 +23,7 @@ from kmeans_core.run.segments.identity import Guide, number_like_result
 from kmeans_core.run.segments.losses import losses
 from kmeans_core.run.segments.rerun import run_after_change, run_as_given
 from kmeans_core.run.working_table import WorkingTables
+from kmeans_core.shape.scale_score import RELIABLE_SCALE
 from kmeans_core.shape.working import Working
 from kmeans_gui.base import theme
 from kmeans_gui.document.history import History
@@ -127,7 +128,9 @@ class Fitter(QObject):
         for outdated in ("fit", "verdict"):
             self._messages.tell(outdated)
         departures = check_defaults(self._history.state.baseline.advice, result.recipe)
-        self._messages.tell("result", [*result.notices, *departures])
+        # A reliable scale needs no attention, and its dialog shows its alpha.
+        notices = [notice for notice in result.notices if notice.name != RELIABLE_SCALE]
+        self._messages.tell("result", [*notices, *departures])
         self._end()
 
     def end_early(self) -> None:

@@ -13,6 +13,7 @@ from kmeans_core.base.wording import plural
 from kmeans_core.shape.formula.tokens import written_number
 from kmeans_core.tables.table import Column, numbers_of
 
+RELIABLE_SCALE = "scale-score"  # the name of the notice about a score whose alpha is high enough
 _MOST_ROWS = 200_000  # they give alpha to about three decimals
 _FEWEST_ROWS = 3
 _WIDEST_RATIO = 3  # an item that widens the others' range this many times is on another scale
@@ -73,13 +74,17 @@ class ScaleItems:
         n_items = len(self.columns)
         return float(n_items / (n_items - 1) * (1 - answers.var(axis=0).sum() / totals.var()))
 
+    def is_reliable(self, reverse: Collection[str]) -> bool:
+        """Return whether alpha reaches the customary lowest value."""
+        return round(self.alpha(reverse) or 0, 2) >= _USUAL_ALPHA
+
     def alpha_sentence(self, reverse: Collection[str]) -> str:
         """Return alpha in words, with a warning if it is low."""
         if (alpha := self.alpha(reverse)) is None:
             return "Cronbach's alpha is undefined: the complete rows all have one score."
         rows = plural(len(self.complete), "complete row")
         sentence = f"Cronbach's alpha is {alpha:.2f}, from {rows}."
-        if round(alpha, 2) < _USUAL_ALPHA:
+        if not self.is_reliable(reverse):
             sentence += f" Below {_USUAL_ALPHA}, the items may not measure one thing."
         return sentence
 

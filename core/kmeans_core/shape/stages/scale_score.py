@@ -4,7 +4,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.formula.fields import is_percent
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.scale_score import ScaleItems
+from kmeans_core.shape.scale_score import RELIABLE_SCALE, ScaleItems
 from kmeans_core.shape.stages.compute import ComputeStage
 from kmeans_core.shape.steps import ScaleScore
 from kmeans_core.tables.column_names import find_column
@@ -35,7 +35,8 @@ class ScaleScoreStage(ComputeStage[ScaleScore]):
         step, items = self.step, _items(frame, self.step.items)
         alpha = items.alpha_sentence(step.reverse or ())
         text = f"{step.name}: {alpha} The score is the mean of {step.listed_items()}."
-        found = [Notice("scale-score", text)]
+        is_reliable = items.is_reliable(step.reverse or ())
+        found = [Notice(RELIABLE_SCALE if is_reliable else "weak-scale", text)]
         for name in items.beyond(step.ends) if step.reverse and step.ends else ():
             text = f"{name} has answers beyond the scale of {step.name}. Change that step."
             found.append(Notice("beyond-scale", text))

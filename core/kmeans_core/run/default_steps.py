@@ -31,7 +31,11 @@ def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]
     if not steps or repeating_id(tables.source, progress):
         return ()
     advice = advise(tables.get(Recipe((), steps=tuple(steps)), progress).table, progress, steps)
-    return tuple(step for step in steps if any(advice[name].use for name in step.new_columns()))
+    steps = [step for step in steps if any(advice[name].use for name in step.new_columns())]
+    if steps and tables.source.source_rows:  # the whole file may have other options than its sample
+        unfilled = tuple(Ticks(step.column, step.separator) for step in steps)
+        return tables.get(Recipe((), steps=unfilled), progress).steps
+    return tuple(steps)
 
 
 def with_flags_of(others: Sequence[Step], steps: Sequence[Step]) -> tuple[Step, ...]:

@@ -221,6 +221,11 @@ class _WholeFile:
         saved = self.tables._saved_summaries.get(self.key._replace(steps=plan.steps))
         return saved or summarise_whole_file(self.source, plan, runner, self.key.kept)
 
+    def learn_bands(self, before: "ShapeState", runner: "Runner") -> None:
+        from kmeans_core.shape.stream import learn_bands_of_whole_file
+
+        learn_bands_of_whole_file(self.source, before, runner)
+
     def learn_in_database(self, before: "ShapeState", runner: "Runner") -> list[Notice]:
         from kmeans_core.run.pushdown.scales import learn_in_database
         from kmeans_core.run.pushdown.whole_table import WholeTable

@@ -24,6 +24,7 @@ from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.spreading import with_new_values_button, with_spread_values, without_spreads
 from kmeans_core.shape.stages import stage_class
 from kmeans_core.shape.stages.base import Stage, StageInput
+from kmeans_core.shape.stages.ticks import with_options_of_all_rows
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import (
     ROWS_OF_DATABASE,
@@ -43,6 +44,8 @@ class WholeFile(Protocol):
     """Answers from all rows of the source's file, also if the source is only a sample of it."""
 
     def summarise(self, plan: Plan, runner: Runner) -> FileSummary: ...
+
+    def learn_bands(self, before: "ShapeState", runner: Runner) -> None: ...
 
     def count_days(self, column: str) -> DayCounts: ...
 
@@ -84,6 +87,12 @@ class ShapeState:
         has_selection = any(step.selection for step in self.plan.steps)
         return bool(source.input.database and rows.source_rows) and not has_selection
 
+    def samples_file(self, source: Table) -> bool:
+        """Return whether the rows are a sample of a file on which the steps so far can be run."""
+        has_selection = any(step.selection for step in self.plan.steps)
+        is_sample = source.source_rows and not (self.file_summary or source.input.database)
+        return bool(is_sample) and not has_selection
+
     def run_step(
         self,
         step: Step,
@@ -101,8 +110,6 @@ class ShapeState:
         `saved` holds what this step learned in a project that has been opened. Its last days and
         id rules stay, so that the project keeps its values. `lookup` is the table of a join.
         """
-        step = stage_class(step).with_defaults(step, self.frame, progress)
-        step = with_chosen_end_dates(step, source, self.plan.fields)
 
         def frame_after(steps: Sequence[Step]) -> Frame:
             state = self
@@ -110,6 +117,12 @@ class ShapeState:
                 state = state.run_step(each, source, whole_file, None, progress)
             return state.frame
 
+        samples_file = self.samples_file(source)
+        can_read_file = samples_file and source.input.can_be_reopened()
+        given, step = step, stage_class(step).with_defaults(step, self.frame, progress)
+        if can_read_file:
+            step = with_options_of_all_rows(given, step, frame_after)
+        step = with_chosen_end_dates(step, source, self.plan.fields)
         compiler = RowCompiler(self.plan.fields, self.plan.copy().context)
         step = with_spread_values(step, compiler, frame_after)
         plan = self.plan.copy()
@@ -125,10 +138,12 @@ class ShapeState:
         for name in () if needs_file else plan.dates_counted_to():
             before = before._with_period(name, source, whole_file, saved)
         last_days = {period.column: period.last for period in before.periods}
-        scales = (
-            saved.scales[: len(plan.context.scalings)] if saved and in_database else self.scales
-        )
-        runner = Runner(plan.context.scalings, last_days, scales, progress)
+        calls, scales = plan.context.scalings, self.scales
+        if saved and (in_database or (samples_file and len(saved.scales) >= len(calls))):
+            scales = saved.scales[: len(calls)]
+        runner = Runner(calls, last_days, scales, progress)
+        if can_read_file and any(call.n_bands for call in calls[len(scales) :]):
+            whole_file.learn_bands(before, runner)
         if in_database:
             after = before._run_in_database(stage, runner, whole_file)
         elif needs_file:

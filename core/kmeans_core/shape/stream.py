@@ -126,6 +126,21 @@ def filter_whole_file(sample: Table, plan: Plan, runner: Runner, most: int) -> t
     ), draw.n_rows
 
 
+def learn_bands_of_whole_file(sample: Table, before: ShapeState, runner: Runner) -> None:
+    """Have the runner learn the cut points of the plan's last step from all rows of the file."""
+    plan, known = before.plan, dict(runner.scales)
+
+    def learn(read: Batches) -> None:
+        def frames() -> Iterator[Frame]:
+            for batch in _as_sampled(read(), sample):
+                yield _run_stages(batch, plan, len(plan.stages) - 1, runner).frame
+
+        runner.scales = dict(known)  # the reader may start again
+        runner.learn_bands_from(before.frame, frames)
+
+    work_through_batches(learn, sample.input.all_rows(), runner.progress)
+
+
 def count_days_of_whole_file(sample: Table, name: str, progress: Progress) -> DayCounts:
     """Count the days of a date column in the whole file from which `sample` was drawn."""
     if not sample.input.can_be_reopened():

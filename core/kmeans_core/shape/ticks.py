@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kmeans_core.base.arrays import sample_rows
+from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_numpy
@@ -62,6 +62,13 @@ def options_in(column: Column, separator: str = "") -> TickedOptions:
             f"{_FEWEST_ROWS} or more rows share. Give another separator."
         )
     return found
+
+
+def options_in_counts(cells: Column, rows: Floats, separator: str) -> TickedOptions | None:
+    """Return the options that these distinct cells list, given the number of rows with each."""
+    common = np.argsort(-rows, kind="stable")[:_MOST_CELLS]
+    counts = zip(cells.texts(common), rows[common].astype(int).tolist(), strict=True)
+    return _split(dict(counts), separator)
 
 
 def options_by_separator(column: Column) -> dict[str, TickedOptions]:

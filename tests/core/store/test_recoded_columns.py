@@ -292,6 +292,27 @@ def test_a_sample_gives_the_cut_points_for_its_whole_file(tmp_path):
     assert np.allclose(found, frame.groupby("Shop")[made].mean())
 
 
+def test_a_sample_takes_cut_points_and_options_from_its_whole_file(tmp_path):
+    frame = ticked_answers(n_rows=2_000)
+    frame["Spend"] = np.random.default_rng(0).lognormal(3, 1, 2_000).round(2)
+    frame.loc[::100, "Reads"] = "Plays, Hymns"  # too rare to be an option in 150 rows
+    frame.to_csv(path := tmp_path / "survey.csv", index=False)
+    steps = {"where": "Spend > 5", "ticks": "Reads", "add": "Fifth=ntile(Spend, 5)", **QUICK}
+    whole, sampled = (
+        kmeans_core.cluster(path, 2, columns=["Fifth", "Age"], reading=reading, **steps)
+        for reading in (ReadOptions(), ReadOptions(sample=150))
+    )
+    assert "Hymns" in sampled.recipe.steps[1].answers and sampled.recipe.steps == whole.recipe.steps
+    assert sampled.working.shaping.scales == whole.working.shaping.scales
+    unasked = kmeans_core.cluster(path, 2, reading=ReadOptions(sample=150))
+    assert "Hymns" in unasked.recipe.steps[0].answers
+
+    kmeans_core.save(sampled, tmp_path / "p.kmeans")
+    path.unlink()
+    reopened = kmeans_core.load(tmp_path / "p.kmeans")
+    assert reopened.working.shaping.scales == whole.working.shaping.scales
+
+
 def test_a_summary_cannot_learn_cut_points(survey):
     with pytest.raises(UserError, match="Add ntile as a column of its own"):
         kmeans_core.cluster(survey[0], 2, per="Town", summary="n=mean(ntile(Spend, 5))")

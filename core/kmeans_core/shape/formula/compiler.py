@@ -220,6 +220,8 @@ class SummaryCompiler(RowCompiler):
         super().__init__({per.name: per}, rows.context)
         self._rows, self._per = rows, per
         self.aggregates: list[Term] = []
+        self._indexes: dict[Node, int] = {}  # of each tree in `aggregates`
+        self.confinements: list[tuple[int, Node, Node]] = []  # as `Grouping` describes them
         self.earlier: dict[str, Term] = {}  # the summaries so far, which later ones may name
         self._among: tuple[Rows, ...] = ()  # the rows of the `among` calls that are being compiled
 
@@ -242,11 +244,13 @@ class SummaryCompiler(RowCompiler):
             if self._rows.term(inner[1]).ids != "loose":
                 function, arguments = distinct_where, inner
         term = _called(name, function, [self._rows.term(p) for p in arguments])
+        of_all_rows = term.node
         term = replace(term, node=reduce(confined, self._among, term.node))
-        nodes = [known.node for known in self.aggregates]
-        if term.node not in nodes:
+        index = self._indexes.setdefault(term.node, len(self.aggregates))
+        if index == len(self.aggregates):
             self.aggregates.append(term)
-        index = [*nodes, term.node].index(term.node)
+            if len(self._among) == 1:
+                self.confinements.append((index, of_all_rows, self._among[0].test))
         return replace(term, node=slot(Placeholder("aggregate", index=index)))
 
     def among(self, summary: Part, condition: Part) -> Term:

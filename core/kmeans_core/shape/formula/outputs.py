@@ -35,6 +35,8 @@ class Grouping:
     # What each spread goes across. For each, further outputs find the values that have no column.
     spread_across: tuple[str, ...] = ()
     helpers: tuple[Output, ...] = ()  # columns that the aggregates read, which are computed first
+    # For each aggregate of one `among`: its index, the same aggregate over all rows, and the test.
+    confinements: tuple[tuple[int, Node, Node], ...] = ()
 
 
 def new_column_name(wanted: str, taken: Sequence[str]) -> str:

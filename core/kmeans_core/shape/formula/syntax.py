@@ -37,7 +37,7 @@ class Part:
             yield from argument.walk()
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)  # enough for all formulas and values of the widest spread
 def parse(formula: str) -> Part:
     return _Parser(formula).everything()
 

@@ -1,6 +1,6 @@
 """Evaluates compiled formulas on a frame, which holds a whole table or one batch of a file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -20,7 +20,7 @@ from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import CutPoints, GroupScales, Scales
-from kmeans_core.shape.running import engine
+from kmeans_core.shape.running import engine, pivot
 from kmeans_core.shape.running.computed import computed_column
 from kmeans_core.shape.running.group_scaling import crossed, learn_scales, scales_by_row
 from kmeans_core.shape.running.quantile_bands import bands_by_row, learn_cut_points
@@ -70,6 +70,19 @@ class Runner:
             if index not in self.scales:
                 (self._bands if call.n_bands else self._scales)(index, frame)
 
+    def learn_bands_from(self, sample: Frame, frames: Callable[[], Iterable[Frame]]) -> None:
+        """Learn each new `ntile` from all of `frames`, and each new `zscore` from the sample."""
+        for index, call in enumerate(self._scalings):
+            if index in self.scales:
+                continue
+            if not call.n_bands:
+                self._scales(index, sample)
+                continue
+            batches = (self._evaluated(call.value, frame) for frame in frames() if frame.n_rows)
+            counted = [np.unique(to_floats(whole(each)), return_counts=True) for each in batches]
+            values, rows = map(np.concatenate, zip(*counted, strict=True))
+            self.scales[index] = learn_cut_points(values, call.n_bands, rows)
+
     def test_rows(self, test: Node, frame: Frame) -> Mask:
         """Return, for each row, whether it meets the condition."""
         return to_numpy(self._evaluated(test, frame)) if frame.n_rows else np.empty(0, bool)
@@ -92,9 +105,7 @@ class Runner:
         if not len(first_rows):
             return Grouped(Frame({}, 0), groups, None)
         arrays = self._arrays(grouping.aggregates, frame) | {engine.ROW: from_numpy(groups)}
-        aggregates = engine.aggregated(
-            grouping.aggregates, arrays, self._constants(), self.progress
-        )
+        aggregates = pivot.aggregated(grouping, arrays, self._constants(), self.progress)
         ids = replace(per.column, cells=pa.chunked_array([per.cells_at(first_rows)]))
         spellings = with_texts(per.column, per.written_ids(self.progress))
         return Grouped(self.summarised(grouping, ids, aggregates), groups, spellings)

@@ -53,7 +53,12 @@ class SummariseStage(Stage[Summarise]):
         outputs += _spread_outputs(step, spreads, groups, rows)
         aggregates = tuple(term.node for term in groups.aggregates)
         self._untallied = Grouping(
-            per, step.ids or "exact", aggregates, tuple(outputs), helpers=tuple(helpers)
+            per,
+            step.ids or "exact",
+            aggregates,
+            tuple(outputs),
+            helpers=tuple(helpers),
+            confinements=tuple(groups.confinements),
         )
         self.grouping = _with_report(self._untallied, step, groups)
         self.grouping = _with_new_values(self.grouping, step, spreads, groups)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from pptx.chart.data import CategoryChartData
@@ -56,9 +57,23 @@ class BarColumn:
     def axis(self, width: float, size: float) -> tuple[float, float]:
         """Return the ends of the axis, which leave room for labels of this font size."""
         low, high = min(self.span[0], 0), max(self.span[1], 0)
-        room, has_left = min(0.3, (self.letters * 0.6 * size + 12) / width), low < 0
+        room, has_left = min(0.3, _label_width(self.letters, size) / width), low < 0
         margin = (high - low or 1) * room / (1 - room * (1 + has_left))
         return low - margin * has_left, high + margin
+
+
+def _label_width(letters: int, size: float) -> float:
+    return letters * 0.6 * size + 12
+
+
+def _dash_rows(deck: Deck, slide: Any, place: Box, is_clear: Sequence[bool]) -> None:
+    """Draw a dashed line down the left of `place`, except in rows where it would cross a label."""
+    top, row = place.top, place.height / len(is_clear)
+    for is_drawn, rows in groupby(is_clear):
+        bottom = top + row * len([*rows])
+        if is_drawn:
+            deck.dashed_line(slide, place.left, top, bottom)
+        top = bottom
 
 
 def _chart(
@@ -94,8 +109,12 @@ def bar_chart(
     label, cells = column.measure.label, column.measure.values
     low, high = column.axis(place.width, size)
     if column.mark is not None:
-        left = place.left + place.width * (column.mark - low) / (high - low)
-        deck.dashed_line(slide, left, place.top, place.bottom)
+        per_unit = place.width / (high - low)
+        is_clear = [
+            not -3 < (column.mark - cell.value) * per_unit < _label_width(len(cell.text), size) - 4
+            for cell in cells
+        ]
+        _dash_rows(deck, slide, place.inset((column.mark - low) * per_unit), is_clear)
     said = (f"{name}: {cell.text}" for name, cell in zip(categories, cells, strict=True))
     chart = _chart(
         deck, slide, place, XL_CHART_TYPE.BAR_CLUSTERED, categories,
@@ -123,9 +142,6 @@ def bar_chart(
     labels.font.size = Centipoints(deck.setter.hundredths(size))
     set_fill(labels.font._rPr, deck.setter.ink)
     labels._element.txPr.find("{*}bodyPr").set("wrap", "none")  # or a low chart breaks its digits
-    # Keep the dashed line out of the labels, where the colour of the background is known.
-    if column.mark is not None and deck.ink == Color("tx1"):
-        labels._element.find("{*}numFmt").addnext(_xml("spPr", Color("bg1").fill))
 
 
 def line_chart(deck: Deck, slide: Any, place: Box, lines: Lines) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 from kmeans_core.present.report.deck.slides import Flow, Segment
 from kmeans_gui.report.slides.deck import Deck, set_alt_text, set_fill
 from kmeans_gui.report.slides.layouts import Box
-from kmeans_gui.report.slides.text import SMALLEST, Words
+from kmeans_gui.report.slides.text import Words
 
 _BAR, _GAP, _HEADING = 9, 4, 20  # a bar's width, the space between bars, and the heading's height
 _LABEL_SHARE, _WIDE_LABEL_SHARE = 0.29, 0.37  # each side's names take this share of the width
-_FEW_BARS = 7
+_FEW_BARS, _CROWDED_SIZE = 7, 9.5  # with more bars than this, their names get this font size
 _OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.7
 _STEPS = 24  # the straight pieces that make up the curved edge of a band
 
@@ -64,7 +64,9 @@ def _side(
 ) -> list[float]:  # fmt: skip
     """Draw one side's bars and names, and return the top of each bar."""
     text = area.inset(right=_BAR + 6) if is_before else area.inset(left=_BAR + 6)
-    style = Words("", 13 if len(side) <= _FEW_BARS else SMALLEST, align="r" if is_before else "l")
+    style = Words(
+        "", 13 if len(side) <= _FEW_BARS else _CROWDED_SIZE, align="r" if is_before else "l"
+    )
     heading = Words("Before" if is_before else "Now", 12, muted=True, align=style.align)
     deck.text(group, text._replace(height=_HEADING), [heading])
     slots = [max(least, rows * scale) for _, rows in side]

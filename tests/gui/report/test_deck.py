@@ -267,3 +267,14 @@ def test_the_window_starts_without_an_appendix_and_keeps_the_template(
     penguins.act("Report", tmp_path / "second")
     deck = Presentation(tmp_path / "second.pptx")
     assert deck.slide_width == Pt(720) and len(deck.slides) <= 8 + penguins.result.k
+
+
+def test_a_series_is_a_native_line_chart(tmp_path):
+    random, slopes = np.random.default_rng(0), np.repeat([1, -1], 30)
+    weeks = {f"week {n}": 50 + slopes * 4 * n + random.normal(size=60) for n in range(1, 9)}
+    result = cluster(frame := pd.DataFrame(weeks), 2)
+    write_report(result, path := tmp_path / "r.pptx", sections=["curves"])
+    _, slide = Presentation(path).slides
+    (chart,) = (shape.chart for shape in slide.shapes if shape.has_chart)
+    drawn = np.array([line.values for line in chart.plots[0].series])
+    assert drawn == pytest.approx(frame.groupby(result.labels).mean().to_numpy())

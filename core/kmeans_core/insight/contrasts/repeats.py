@@ -7,6 +7,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
+from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.prepare.defaults.correlated import ranks_of, unit_columns
 from kmeans_core.tables.table import Column
 
@@ -26,6 +27,7 @@ _CANDIDATES = 5
 _MOST_TERMS = 50
 
 
+@one_blas_thread()  # the matrices are small, so more threads would only wait for each other
 def repeats(
     used: Sequence[Column], others: Sequence[Column], rows: Ints, progress: Progress
 ) -> dict[str, tuple[str, ...]]:

@@ -156,8 +156,9 @@ def line_chart(deck: Deck, slide: Any, place: Box, lines: Lines) -> None:
     names.tick_label_position = XL_TICK_LABEL_POSITION.LOW
     step = _xml("tickLblSkip", val=str(math.ceil(len(curves.labels) / _MOST_TICKS)))
     names._element.find("{*}lblOffset").addnext(step)
+    highest = max((cell for _, cells in named for cell in cells), key=lambda cell: cell.value)
     values.format.line.fill.background()
-    values.tick_labels.number_format = printable(curves.texts[0][0].format)
+    values.tick_labels.number_format = printable(highest.format)
     _stroke(values.major_gridlines.format, deck.rule())
     for line, segment in zip(chart.plots[0].series, lines.segments, strict=True):
         line.smooth, line.format.line.width = False, Pt(2.25 * deck.setter.scale)

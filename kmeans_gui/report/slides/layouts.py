@@ -16,6 +16,7 @@ from kmeans_gui.report.slides.text import Color, Typesetter
 EMU_A_POINT = 12_700
 TITLES = (KIND.TITLE, KIND.CENTER_TITLE)
 FOOTERS = (KIND.DATE, KIND.FOOTER, KIND.SLIDE_NUMBER)
+_EDGES = ("left", "top", "right", "bottom")
 _BODIES = (KIND.BODY, KIND.OBJECT)
 # Slides are laid out on a page of at least 720 by 540 points, with a free area of at least 620 by
 # 350. On a smaller one everything is scaled down, and on a larger one up.
@@ -177,7 +178,7 @@ def _beside(area: Box, obstacle: Box, gap: float) -> Box:
     )  # fmt: skip
     if min(cuts) <= 0:
         return area
-    parts = (area.inset(*[0] * side, cut + gap) for side, cut in enumerate(cuts))
+    parts = (area.inset(**{edge: cut + gap}) for edge, cut in zip(_EDGES, cuts, strict=True))
     best = max(parts, key=lambda part: max(0, part.width) * max(0, part.height))
     is_large = min(best.width / area.width, best.height / area.height) > 0.7
     return best if is_large else area

@@ -209,8 +209,8 @@ def curves(summary: Summary) -> Iterator[Slide]:
             return
         leader, peak = np.unravel_index(np.nanargmax(series.means), series.means.shape)
         title = (
-            f"The highest point is in {name_of(summary, leader)}: "
-            f"{series.texts[leader][peak].text} at {series.labels[peak]}"
+            f"{name_of(summary, leader)} reaches the highest point: "
+            f"{series.texts[leader][peak].text} in {quoted(summary.columns[series.columns[peak]])}"
         )
         clusters, more = listed(summary, int(leader))
         footnote = f"Each line is the average of a segment's {summary.noun}.{more}"

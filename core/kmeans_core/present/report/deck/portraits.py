@@ -15,7 +15,7 @@ from kmeans_core.present.report.deck.slides import (
     quoted,
 )
 from kmeans_core.present.report.disclosure import Disclosure
-from kmeans_core.present.summary.cards import Card
+from kmeans_core.present.summary.cards import MOST_FACTS, Card
 from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import in_a_sentence
 
@@ -65,8 +65,11 @@ def _finding(card: Card, lines: Sequence[IndexLine], noun: str) -> str:
     """Return the segment's strongest difference that fits in a title, or else its size."""
     name = quoted(card.name)
     telling = [line for line in lines if abs(line.effect) >= WORTH_NAMING]
-    # Prefer a difference that the name does not already state word for word.
-    for line in sorted(telling, key=lambda line: line.label.casefold() in name.casefold()):
+    # Of the main differences, prefer one that the name does not quote, and then one above average.
+    main = sorted(
+        telling[:MOST_FACTS], key=lambda n: (n.label.casefold() in name.casefold(), n.effect < 0)
+    )
+    for line in *main, *telling[MOST_FACTS:]:
         if len(title := f"{name}: {_difference(line)}") <= _LONGEST_TITLE:
             return title
     if lines and not telling:

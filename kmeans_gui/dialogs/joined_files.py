@@ -31,6 +31,7 @@ class JoinedFileList(QFrame):
         }
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(16)
         grid.setColumnStretch(1, 1)
         for line, name in enumerate(names):
             widgets = label(f"+ {shortened(name)}"), self._shown[name], self.buttons[name]

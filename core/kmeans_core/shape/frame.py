@@ -69,7 +69,9 @@ class View:
     def written_ids(self, progress: Progress) -> pa.Array:
         """Return each different text with which an id is written in the kept rows."""
         codes, texts = self.ids("exact", progress)
-        return texts.filter(from_numpy(np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0))
+        is_used = np.zeros(len(texts) + 1, bool)  # the extra slot takes the code -1, for blanks
+        is_used[codes] = True
+        return texts.filter(from_numpy(is_used[:-1]))
 
     def cells_at(self, rows: Ints) -> pa.Array:
         """Return the cells at these positions among the kept rows."""

@@ -1,6 +1,7 @@
 """Finds the rows that two files of a stack share, which would be counted twice."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -24,7 +25,8 @@ def first_rows(table: Table) -> Ints:
     """Return the first row of each part of a stack."""
     source = source_column(table)
     assert source is not None
-    return np.flatnonzero(np.diff(source.levels()[0], prepend=-1))
+    codes = replace(source).levels()[0]  # of a copy, since a column holds on to its codes
+    return np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
 
 
 def shared_rows(table: Table, names: Sequence[str], starts: Ints, progress: Progress) -> Ints:
@@ -37,7 +39,7 @@ def shared_rows(table: Table, names: Sequence[str], starts: Ints, progress: Prog
     valued = [column for column in columns if column.numbers is not None]
     if not columns or any(_keeps_apart(numbers_of(column), starts) for column in valued):
         return np.empty(0, np.intp)
-    rows, hashes = np.arange(table.n_rows), np.zeros(table.n_rows, np.uint64)
+    rows, hashes = np.arange(table.n_rows, dtype=np.int32), np.zeros(table.n_rows, np.uint64)
     for group in (valued, [column for column in columns if column.numbers is None]):
         for column in group:
             progress.check()
@@ -68,6 +70,7 @@ def _may_repeat(hashes: _Hashes) -> Mask:
     ordered, shift = np.sort(hashes), np.uint64(64 - _FILTER_BITS)
     is_repeated = np.zeros(1 << _FILTER_BITS, bool)
     is_repeated[ordered[1:][ordered[1:] == ordered[:-1]] >> shift] = True
+    del ordered  # frees its memory before the next array of that size is made
     return is_repeated[(hashes >> shift).view(np.int64)]
 
 
@@ -83,6 +86,7 @@ def _codes(column: Column, rows: Ints) -> _Hashes:
     if column.numbers is None:
         texts = as_text(take(column.cells, rows))
         return to_numpy(texts.dictionary_encode().indices).astype(np.uint64)
-    values = column.numbers[rows] + 0.0  # makes -0.0 into 0.0
+    values = column.numbers[rows]
+    values += 0.0  # makes -0.0 into 0.0
     values[np.isnan(values)] = np.inf  # gaps have several bit patterns
     return values.view(np.uint64)

@@ -23,7 +23,7 @@ from kmeans_core.tables.values.arrow_buffers import (
     scalar,
     to_numpy,
 )
-from kmeans_core.tables.values.cells import as_text, pieces, take
+from kmeans_core.tables.values.cells import as_text, take
 from kmeans_core.tables.values.parse import level_keys, read_spellings
 from kmeans_core.vocabulary.folding import words_in
 from kmeans_core.vocabulary.orders import IDENTIFIERS
@@ -120,7 +120,7 @@ def spellings_of(column: Column) -> IdCodes:
     """Return the column's ids as they are written."""
     if not len(column.cells):
         return np.empty(0, np.int32), from_texts([])
-    cells = pa.chunked_array([as_text(piece) for _, piece in pieces(column.cells)])
+    cells = pa.chunked_array([as_text(chunk) for chunk in column.cells.chunks if len(chunk)])
     encoded = cells.dictionary_encode()
     codes = np.concatenate([to_numpy(chunk.indices) for chunk in encoded.chunks])
     written = encoded.chunks[-1].dictionary

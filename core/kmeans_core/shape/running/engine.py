@@ -25,6 +25,7 @@ Arrays = Mapping[Placeholder, pa.Array]
 ROW = Placeholder("number", index=-1)  # a dummy column, or in a summary each row's group
 # These run after connecting, because they also forbid setting the folder for temporary files.
 _SEAL = "SET enable_external_access = false; SET lock_configuration = true"
+_QUIET = "SET enable_progress_bar = false"  # in interactive Python, DuckDB would print one
 _BATCH_ROWS = 1 << 17  # DuckDB gives each batch to one thread
 _MEMORY = "512MB"  # fixed, since spilling to disk changes the last digits of a sum
 _COMPENSATED = {exp.Sum: "FSUM", exp.Avg: "FAVG"}  # Kahan's summation
@@ -118,7 +119,7 @@ def _batches(arrays: Arrays) -> pa.RecordBatchReader:
 
 def sealed_database(**config: Any) -> duckdb.DuckDBPyConnection:
     """Open a DuckDB connection that can read no file, reach no network and load no extension."""
-    return duckdb.connect(config=config | NO_EXTENSIONS).execute(_SEAL)
+    return duckdb.connect(config=config | NO_EXTENSIONS).execute(_QUIET).execute(_SEAL)
 
 
 def _answer(query: Node, rows: pa.RecordBatchReader, progress: Progress, **config: Any) -> pa.Table:

@@ -20,7 +20,8 @@ def changed_path(path: str, folder: str, *, add: bool) -> str:
 
 
 def change_user_path(folder: str, *, add: bool) -> None:
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        raise OSError("Only Windows keeps the PATH in its registry")
     import winreg
 
     with winreg.CreateKey(winreg.HKEY_CURRENT_USER, "Environment") as key:

@@ -68,7 +68,7 @@ class CaseLabels(Overlay):
                     )
                     if across and down:  # a line shows which point a name set aslant belongs to
                         corner = QPointF(across, down) * _GAP
-                        painter.drawLine(dot.center() + corner / 2, dot.center() + 1.4 * corner)
+                        painter.drawLine(dot.center() + corner / 2, dot.center() + corner * 1.4)
                     taken.append(box)
                     self.drawn[name] = box
                     break

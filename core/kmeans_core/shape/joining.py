@@ -129,6 +129,9 @@ class _InMemory:
     def summarise(self, *_: object) -> NoReturn:
         raise AssertionError("Only a sample is summarised from its file.")
 
+    def learn_bands(self, *_: object) -> NoReturn:
+        raise AssertionError("Only a sample learns its cut points from its file.")
+
     def count_days(self, column: str) -> DayCounts:
         return DayCounts.of(self.table.column(column))
 

@@ -51,7 +51,7 @@ class ScaleItems:
     def beyond(self, ends: tuple[float, float]) -> list[str]:
         """Return the items that have an answer outside these ends, as a later file may."""
         outside = (self.complete < ends[0]) | (self.complete > ends[1])
-        return self._names(outside.any(axis=0))
+        return self._names(np.count_nonzero(outside, axis=0) > 0)
 
     def find_reversed(self) -> tuple[str, ...]:
         """Return the items that run against most others on their first principal component.

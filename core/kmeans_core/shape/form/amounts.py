@@ -187,7 +187,7 @@ def is_repeated_total(amount: Sampled, order: Ints | None) -> bool:
     # An order's refund may repeat its total with a minus sign.
     codes = np.unique(np.abs(amount.numbers), return_inverse=True)[1]
     codes[amount.codes < 0] = -1
-    return np.count_nonzero(sizes > 1) >= 5 and is_constant_within(order, codes)
+    return int(np.count_nonzero(sizes > 1)) >= 5 and is_constant_within(order, codes)
 
 
 def grows_with_lines(amount: Sampled, order: Ints) -> bool:

@@ -6,15 +6,19 @@ A library that is imported late, and that the bundle lacks, shows only when its 
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pyreadstat
 import pytest
 
 from kmeans_gui.base.assets import resource
+from tests import shop
 from tests.writers import write_damaged_sav, write_xls
 
 pytestmark = pytest.mark.skipif(
@@ -83,6 +87,7 @@ def test_it_is_small_and_has_its_licences(bundle):
     assert "Redistribution" in (bundle / "licenses" / "numpy.txt").read_text()
     assert "FreeType" in (bundle / "licenses" / "native" / "FreeType.txt").read_text()
     assert list((bundle / "licenses" / "system").glob("libglib*.txt"))
+    assert "PostgreSQL Global" in (bundle / "licenses" / "adbc-driver-postgresql.txt").read_text()
     assert not list(bundle.rglob("*irtual*eyboard*"))
 
 
@@ -91,6 +96,24 @@ def test_it_reads(run, tmp_path, name):
     WRITERS[name](tmp_path / name)
     columns = json.loads(run("inspect", name, "--json"))["columns"]
     assert columns[3]["mean"] == pytest.approx(BIRDS.d.mean())
+
+
+@pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect])
+def test_it_reads_a_database_file(run, tmp_path, connect):
+    with closing(connect(str(tmp_path / "t.db"))) as made:
+        made.execute("CREATE TABLE t AS SELECT 1 AS a UNION SELECT 2")
+        made.commit()
+    assert json.loads(run("inspect", "t.db", "--json"))["rows"] == 2
+
+
+@pytest.mark.parametrize("through_odbc", [False, True])
+def test_postgresql_runs_its_steps(run, place, server, through_odbc):
+    server.load("lines", shop.LINES, lines := shop.order_lines())
+    place["env"]["ODBCINI"] = os.environ["ODBCINI"]
+    url = "odbc://test@Shop" if through_odbc else server.url()
+    steps = "--sample", "200", "--per", "customer", "-k", "3", "--json"
+    said = json.loads(run("cluster", "--database", url, "--table", "lines", *steps))
+    assert said["rows"] == len({line[1] for line in lines} - {None})
 
 
 def test_it_survives_a_damaged_spss_file(bundle, place, tmp_path):

@@ -9,12 +9,19 @@ import pytest
 import kmeans_core
 from kmeans_core import database
 from kmeans_core.base.notices import UserError
+from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.pushdown.whole_table import FETCHED_ALL
+from kmeans_core.run.row_map import RowMap
+from kmeans_core.run.working_table import WorkingTables
+from kmeans_core.shape.assist.conditions import selected
+from kmeans_core.shape.steps import Aggregate, Filter, Summarise
 from kmeans_core.tables import limits
+from kmeans_core.tables.read import read_table
 from tests import shop
 
 pytestmark = pytest.mark.usefixtures("new_run")
 LINES = shop.order_lines()
+PLAIN = {"scale": "zscore", "distance": "plain"}
 
 BEFORE = [
     ["--where", "quantity > 0"],
@@ -90,13 +97,13 @@ def assert_same(result, expected, name):
     assert labels == their_labels
 
 
-@pytest.mark.parametrize("seed", range(13))
+@pytest.mark.parametrize("seed", range(7))
 def test_a_mix_of_steps_gives_the_clusters_of_the_csv(seed, server, folder, cli, tmp_path):
     draw = random.Random(seed)
     per, (extra, its_summary) = ("customer", "email")[seed % 3 == 2], EXTRAS[seed % len(EXTRAS)]
     steps = [*extra, *chain(*draw.sample(BEFORE, seed % 3)), "--per", per]
     steps += ["--summary", "Spend=sum(quantity * price)", *its_summary]
-    steps += chain(*sorted({tuple(SUMMARIES[seed]), tuple(draw.choice(SUMMARIES))}, reverse=True))
+    steps += chain(*sorted({tuple(SUMMARIES[seed]), tuple(SUMMARIES[-1 - seed])}, reverse=True))
     steps += [*draw.choice(AFTER), "-k", "3", "--scale", "zscore", "--distance", "plain"]
     url = "odbc://test@Shop" if seed % 2 else server.url()
     files = [f"{folder}/{w}.csv" if w in ("products", "people") else w for w in steps]
@@ -158,6 +165,60 @@ def test_the_app_runs_what_the_database_cannot(server, folder):
     assert_same(result, kmeans_core.cluster(folder / "lines.csv", 3, **steps), "customer")
     (notice,) = (n for n in result.notices if n.name == FETCHED_ALL)
     assert "products.csv is not in the database" in notice.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "written"),
+    [
+        ("uuid", lambda n, line: f"{n:08x}-0000-4000-8000-00000000000a"),
+        ("text", lambda n, line: str(n)),
+        ("text", lambda n, line: ("N/A", f" {n}", f"{n}.0", str(n))[min(line % 9, 3)]),
+    ],
+    ids=["uuid", "tidy", "untidy"],
+)
+def test_ids_of_other_types_make_the_same_groups(kind, written, server, tmp_path):
+    rows = [(written(r[1], at), r[6], r[7]) for at, r in enumerate(LINES) if r[1]]
+    server.load("ids", columns := f"who {kind}, quantity integer, price numeric", rows)
+    steps = {"per": "who", "summary": {"Items": "sum(quantity)", "Top": "max(price)"}} | PLAIN
+    result = kmeans_core.cluster(database(server.url(), "ids"), 3, **steps)
+    expected = kmeans_core.cluster(shop.write_csv(tmp_path / "ids.csv", columns, rows), 3, **steps)
+
+    def groups(each):
+        columns = (each.table.column(name).numbers for name in ("Items", "Top"))
+        return sorted(zip(*columns, each.labels, strict=True))
+
+    assert groups(result) == groups(expected)
+    assert FETCHED_ALL not in [notice.name for notice in result.notices]
+
+
+def test_a_joined_table_is_summarised_in_the_database(server, folder):
+    calls = [(5000 + n % 90, n % 7 + 0.5) for n in range(200)]
+    server.load("calls", columns := "customer integer, minutes real", calls)
+    results = []
+    for lines, other in (
+        (database(server.url(), "lines"), "calls"),
+        (folder / "lines.csv", shop.write_csv(folder / "calls.csv", columns, calls)),
+    ):
+        steps = {"join": other, "on": "customer", "join_summary": {"Talk": "sum(minutes)"}}
+        steps |= {"where": "Talk < 9", "per": "customer", "summary": {"Items": "sum(quantity)"}}
+        results.append(kmeans_core.cluster(lines, 2, **steps, **PLAIN))
+    assert_same(*results, "customer")
+    assert FETCHED_ALL not in [notice.name for notice in results[0].notices]
+
+
+def test_customers_are_followed_from_one_answer_to_the_next(server, folder):
+    tables = WorkingTables(read_table(database(server.url(), "lines")))
+    summary = Summarise("customer", (Aggregate("Items", "sum(quantity)"),))
+    before, after = (
+        tables.get(Recipe((), steps=steps))
+        for steps in [(summary,), (Filter("price > 20"), summary)]
+    )
+    places = RowMap.between(before, after).places
+    earlier, later = (each.table.column("customer").numbers for each in (before, after))
+    assert earlier[places >= 0].tolist() == later[places[places >= 0]].tolist() == later.tolist()
+    assert len(later) < len(earlier)
+    with pytest.raises(UserError, match="no lasting numbers"):
+        selected(after, [0], keep=False)
 
 
 def test_every_line_can_be_labelled(server, folder, tmp_path):

@@ -54,7 +54,7 @@ class PushdownWriter(StepWriter):
             tuple(map(JoinedSource.of, plan.lookups)),
         )
         super().__init__(model, table, dialect, joined, {}, plan)
-        self._is_typed = True  # short values are written out, whatever their columns' types
+        self._inlines = True  # a tidy text column is as short to write as a typed one
         self._start(table)
         self._last_days = {name: double(day) for name, day in runner.last_days.items()}
         self._grouping: Grouping | None = None

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from kmeans_core.base.sql_dialects import Dialect, SqlKind
-from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
+from kmeans_core.base.sql_dialects import Dialect
+from kmeans_core.base.sql_nodes import Node, case, filled_in, quoted
 from kmeans_core.run.model_columns import ModelColumn, StepsModel
 from kmeans_core.run.sql.cells import value_of
-from kmeans_core.run.sql.ids import as_number_key, exact_key, number_key
+from kmeans_core.run.sql.ids import WHOLE_AS_WHOLE, exact_key, number_key
 from kmeans_core.run.sql.join_keys import date_key, joined_key, require_unique
 from kmeans_core.run.sql.last_day import DAY, last_day, ranked_days
 from kmeans_core.run.sql.nesting import flatten_nesting
 from kmeans_core.run.sql.nodes import is_null
+from kmeans_core.run.sql.scales import band_of, group_figure
 from kmeans_core.run.sql.spelled import (
     Spelled,
     add_category_key,
@@ -28,7 +29,7 @@ from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
 from kmeans_core.shape.formula.windows import lift_windows
-from kmeans_core.shape.learned import CutPoints, GroupScales, Shaping
+from kmeans_core.shape.learned import CutPoints, Shaping
 from kmeans_core.shape.lookup import GROUP_KEY
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import Plan, plan_of
@@ -69,7 +70,7 @@ class StepWriter:
         self._fields = dict(self._plan.source)  # and later those that are joined
         self._readings = dict.fromkeys(self._columns, saved.reading)
         self._tables = tables
-        self._is_typed = any(stored_kind(column, dialect) for column in saved.source_columns)
+        self._inlines = any(stored_kind(column, dialect) for column in saved.source_columns)
         self._last_days = {
             p.column: self._last_day(p, table)
             for p in saved.shaping.periods
@@ -80,7 +81,7 @@ class StepWriter:
 
     def _start(self, table: Node) -> None:
         """Start a new query on `table`, for the steps up to the next Summarise step."""
-        self._stages = Stages(self._dialect, table, inlines=self._is_typed)
+        self._stages = Stages(self._dialect, table, inlines=self._inlines)
         self._inputs: dict[Placeholder, Node] = {}
         self._computed: dict[str, tuple[Field, Node]] = {}
         self._tests: list[Node] = []
@@ -130,7 +131,6 @@ class StepWriter:
             id_name = self._columns[per.name].source_name
             is_plain = per.kind != "text" or self._is_whole_id(per.name)
             shown = cell(id_name) if is_plain else self._text(per.name, compared=False)
-            shown = key if self._stored_kind(per.name) == "uuid" else shown
         columns = {ROW_KEY: key, GROUP_ID: shown}
 
         def passed_on(wanted: Placeholder) -> Node:
@@ -222,14 +222,11 @@ class StepWriter:
                 text = self._stages.define("id", written)
                 if rule == "number":
                     return number_key(self._stages, text)
-                return filled_in(_WHOLE_AS_WHOLE, text)
+                return filled_in(WHOLE_AS_WHOLE, text)
             return self._id_key(field.name, rule)
 
         rules = (key.ids or "exact" for key in step.on)
         return joined_key(self._stages, [*map(as_text, fields, rules)])
-
-    def _stored_kind(self, name: str) -> SqlKind | None:
-        return None if name in self._computed else stored_kind(self._columns[name], self._dialect)
 
     def _is_whole_id(self, name: str) -> bool:
         return name not in self._computed and is_whole_id(self._columns[name], self._dialect)
@@ -238,8 +235,8 @@ class StepWriter:
         """Return `_id_key`, or the cell itself where its type has one way to write each id."""
         if self._is_whole_id(name):
             return cell(self._columns[name].source_name)
-        column = self._columns.get(name)
-        if self._stored_kind(name) == "uuid" and column and not column.missing_values:
+        column = None if name in self._computed else self._columns[name]
+        if column and stored_kind(column, self._dialect) == "uuid" and not column.missing_values:
             return cast_to_text(self._stages, cell(column.source_name))
         return self._id_key(name, rule)
 
@@ -293,9 +290,9 @@ class StepWriter:
                 "written": lambda: self._text(wanted.name, marked=False),
                 "identity": lambda: self._identity(wanted.name, wanted.rule),
                 "latest": lambda: self._stages.define("until", self._last_days[wanted.name].copy()),
-                "mean": lambda: self._scale(wanted),
-                "spread": lambda: self._scale(wanted),
-                "band": lambda: self._band(wanted),
+                "mean": lambda: self._learned(wanted),
+                "spread": lambda: self._learned(wanted),
+                "band": lambda: self._learned(wanted),
                 "aggregate": lambda: cell(f"km_aggregate_{wanted.index}"),
             }
             self._inputs[wanted] = ways[wanted.view]()
@@ -321,7 +318,7 @@ class StepWriter:
             composed_text(stages, source, column.name) if compared else trimmed_text(stages, source)
         )
         if column.numeric_codes:  # a database may write the code 7 as 7.0
-            text = filled_in(_WHOLE_AS_WHOLE, stages.define("text", text))
+            text = filled_in(WHOLE_AS_WHOLE, stages.define("text", text))
         spelled = Spelled(stages, source, [word for words, _ in answers for word in words])
         return stages.define("level", spelled.which(answers, text))
 
@@ -333,41 +330,14 @@ class StepWriter:
             return self._input(Placeholder("number", name))
         return add_category_key(self._stages, self._text(name, ids=True))
 
-    def _scale(self, wanted: Placeholder) -> Node:
-        scales, groups = self._saved.shaping.scales[wanted.index], self._plan.context.scalings
-        assert isinstance(scales, GroupScales)
-        call = groups[wanted.index]
-        inputs = [
-            Placeholder("number", key.name)
-            if _goes_by_value(field, key.rule) or self._is_whole_id(key.name)
-            else key
-            for field, key in zip(call.groups, call.keys, strict=True)
-        ]
-        cells = list(map(slot, inputs))
-
-        def is_in(keys: tuple[str, ...]) -> Node:
-            pairs = zip(inputs, keys, strict=True)
-            return join_balanced(exp.And, [slot(it).eq(_key_literal(it, key)) for it, key in pairs])
-
-        is_mean = wanted.view == "mean"
-        values, overall = (
-            (scales.means, scales.mean) if is_mean else (scales.spreads, scales.spread)
-        )
-        if not inputs:
-            return double(values[0])
-        branches = [(is_null(node), exp.null()) for node in cells]
-        branches += [(is_in(k), double(v)) for k, v in zip(scales.keys, values, strict=True)]
-        return self._stages.define(wanted.view, self._written(case(branches, double(overall))))
-
-    def _band(self, wanted: Placeholder) -> Node:
-        points = self._saved.shaping.scales[wanted.index]
-        assert isinstance(points, CutPoints)
-        call = self._plan.context.scalings[wanted.index]
-        value = self._stages.define("ranked", self._written(call.value))
-        pairs = zip(points.cuts, points.bands, strict=False)
-        below = [(value.copy() < double(cut), double(band)) for cut, band in pairs]
-        top = double(points.bands[-1])
-        return self._stages.define("band", case(below, top)) if below else top
+    def _learned(self, wanted: Placeholder) -> Node:
+        """Return SQL for a row's band in an `ntile`, or its group's figure in a `zscore`."""
+        scales = self._saved.shaping.scales[wanted.index]
+        call, define = self._plan.context.scalings[wanted.index], self._stages.define
+        if isinstance(scales, CutPoints):
+            return define("band", band_of(define("ranked", self._written(call.value)), scales))
+        figure = group_figure(call, scales, wanted.view == "mean", self._is_whole_id)
+        return define(wanted.view, self._written(figure)) if call.keys else figure
 
     def _last_day(self, period: Period, table: Node) -> Node:
         stages = Stages(self._dialect, table)
@@ -375,20 +345,6 @@ class StepWriter:
         return last_day(self._add("ranks", ranked_days(days)), period)
 
 
-def _goes_by_value(field: Field, rule: IdRule) -> bool:
-    return field.kind != "text" and (rule == "loose" or field.kind == "date" or field.computed)
-
-
-def _key_literal(column: Placeholder, key: str) -> Node:
-    """Return the key of a `zscore` group as the query has it for that grouping column."""
-    if column.view == "number":
-        return double(float(key))
-    return exp.Literal.string(as_number_key(key) if column.rule == "number" else key)
-
-
 def _looked_up(number: int) -> str:
     """Return what a joined table's column is called until the join gives it its name."""
     return f"km_theirs_{number + 1}"
-
-
-_WHOLE_AS_WHOLE = "CASE WHEN x LIKE '_%.0' THEN SUBSTRING(x, 1, LENGTH(x) - 2) ELSE x END"

@@ -53,7 +53,9 @@ def write_summary(
         summary.notices,
         summary.periods,
         summary.scales,
-        summary.earlier and write_summary(archive, f"{folder}/earlier", summary.earlier, progress),
+        write_summary(archive, f"{folder}/earlier", summary.earlier, progress)
+        if summary.earlier
+        else None,
     )
 
 
@@ -74,8 +76,10 @@ def read_summary(
     fits = passed == [len(passage.rows) for passage in passages[1:]]
     if not (passages and fits and passages[-1].rows.max(initial=-1) == table.n_rows - 1):
         raise BadRecord("summary: Its rows belong to another table")
-    earlier = stored.earlier and read_summary(
-        archive, f"{folder}/earlier", stored.earlier, progress
+    earlier = (
+        read_summary(archive, f"{folder}/earlier", stored.earlier, progress)
+        if stored.earlier
+        else None
     )
     return FileSummary(
         stored.steps,

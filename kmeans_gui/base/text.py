@@ -33,10 +33,11 @@ def caption(text: str, limit: int = 40) -> str:
 def elided(name: str, others: Iterable[str], metrics: QFontMetrics, width: int) -> str:
     """Return `name` shortened with "…" to `width` pixels.
 
-    The end is cut, unless one of the `others` would then look the same. In that case the middle is.
+    The end is cut, unless one of the `others` would then look the same. In that case the middle is,
+    as it is where the name ends in brackets, which tell it from a namesake.
     """
     start = metrics.elidedText(name, Qt.TextElideMode.ElideRight, width)
-    if any(other.startswith(start.removesuffix("…")) for other in others):
+    if name.endswith(")") or any(other.startswith(start.removesuffix("…")) for other in others):
         return elided_in_the_middle(name, metrics, width)
     return start
 
@@ -55,6 +56,16 @@ def elided_in_the_middle(words: str, metrics: QFontMetrics, width: int) -> str:
                 start = metrics.elidedText(words, Qt.TextElideMode.ElideRight, width - taken)
                 return start + words[place:]
     return metrics.elidedText(words, Qt.TextElideMode.ElideMiddle, width)
+
+
+def fitted_lines(words: str, metrics: QFontMetrics, width: int, most: int) -> list[str]:
+    """Return `words` wrapped into at most `most` lines of `width` pixels, cut with "…" to fit."""
+    lines = [""]
+    for word in words.split():
+        longer = f"{lines[-1]} {word}".lstrip()
+        stays = not lines[-1] or len(lines) == most or metrics.horizontalAdvance(longer) <= width
+        lines[-1:] = [longer] if stays else [lines[-1], word]
+    return [metrics.elidedText(line, Qt.TextElideMode.ElideRight, width + 1) for line in lines]
 
 
 def tab_separated(rows: Iterable[Sequence[str]]) -> str:

@@ -9,7 +9,7 @@ from string import Template
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
-from kmeans_core.run.looks import Look, colors_of
+from kmeans_core.run.looks import COLOR_ORDER, Look, colors_of
 from kmeans_gui.base.assets import resource
 
 
@@ -52,9 +52,9 @@ GREY = Colors(
     above="#707070", below="#b8b8b8",
 )  # fmt: skip
 
-# The first seven are Okabe and Ito's, which people with any common colour blindness tell apart.
-# No larger set is that safe, so every cluster also shows its number. The last ten were picked in
-# turn to lie far, in Oklab, from all before them, at a lightness that shows on both backgrounds.
+# Projects store a colour's index here, and `COLOR_ORDER` says which cluster takes which. The first
+# seven are Okabe and Ito's. The last ten were picked in turn to lie far, in Oklab, from all before
+# them, at a lightness that shows on both backgrounds.
 CLUSTER_COLORS = {
     "Blue": "#1f7fc1", "Orange": "#e69f00", "Green": "#009e73", "Pink": "#cc79a7",
     "Sky": "#56b4e9", "Rust": "#d55e00", "Yellow": "#c9bd1f", "Violet": "#7e62d9",
@@ -154,11 +154,14 @@ def palette_color(place: int) -> QColor:
 def cluster_marker(cluster: int) -> int:
     """Return the marker shape of the cluster's points, where 0 is a circle.
 
-    Other shapes are used in greyscale and for the second ten colours, which are hard to tell apart.
+    Other shapes are used in greyscale and for over ten clusters, where colours alone fall short.
     """
-    if cluster < 0:
+    if cluster >= 0 and in_grey():
+        return cluster % MARKERS
+    if cluster < 0 or max(cluster + 1, len(_cluster_colors)) <= _COLORS_A_MARKER:
         return 0
-    return (cluster if in_grey() else _place_of(cluster) // _COLORS_A_MARKER) % MARKERS
+    rounds, color = divmod(_place_of(cluster), len(COLOR_ORDER))
+    return (rounds * len(COLOR_ORDER) + COLOR_ORDER.index(color)) // _COLORS_A_MARKER % MARKERS
 
 
 def cluster_color(cluster: int | None) -> QColor:

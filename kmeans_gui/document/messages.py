@@ -8,12 +8,15 @@ from PySide6.QtCore import QObject, Signal
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.tables.inputs import Input
+from kmeans_gui.document.notice_ranks import rank_of
 
 MessageLevel = Literal["error", "done", "info"]
 
 # A newer message on a topic replaces the older ones.
 Topic = Literal["event", "recovery", "work", "fit", "table", "result", "verdict", "backup"]
 _ORDER: tuple[Topic, ...] = get_args(Topic)
+# The messages on these topics are ranked together, after those that answer what the user just did.
+_RANKED: tuple[Topic, ...] = ("table", "result", "verdict", "backup")
 _ABOUT_THE_APP: tuple[Topic, ...] = ("recovery", "backup")
 
 
@@ -38,7 +41,13 @@ class Messages(QObject):
         return self.on(_ORDER)
 
     def on(self, topics: Iterable[Topic]) -> list[Message]:
-        waiting = (message for topic in topics for message in self._topics.get(topic, []))
+        """Return the messages on these topics that were not dismissed, the most pressing first."""
+        ranked = [
+            (rank_of(message.notice.name) if topic in _RANKED else -1, message)
+            for topic in topics
+            for message in self._topics.get(topic, [])
+        ]
+        waiting = (message for _, message in sorted(ranked, key=lambda pair: pair[0]))
         return [message for message in waiting if message.notice.text not in self._dismissed]
 
     def tell(self, topic: Topic, notices: Iterable[Notice] = ()) -> None:

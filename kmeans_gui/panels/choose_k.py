@@ -34,12 +34,11 @@ class ChooseKPanel(Panel):
         self.plot.k_picked.connect(lambda k: document.edit_recipe(SETTINGS["k"].title, k=k))
         self.plot.view_requested.connect(document.view_requested)
         self.reason = label(role="muted", wrap=True)
-        self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.outcome = Choice("Outcome", self._choose_outcome, tip=_OUTCOME_TIP, width=6)
         self.tools.setLayout(row((self.outcome, 1), self.plot.menu_button(), spacing=2))
         heading = row(label("Number of clusters", "heading"), (self.tools, 1), spacing=10)
-        layout = column(heading, (self.plot, 1), self.reason, spacing=2)
-        layout.setContentsMargins(10, 6, 6, 6)
+        layout = column(heading, (self.plot, 1), self.reason, spacing=0)
+        layout.setContentsMargins(10, 4, 6, 4)
         self.setLayout(layout)
 
     def reset(self) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, QRect, Qt, Signa
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from kmeans_core.insight.profiles.short_labels import labels_of_long_names
 from kmeans_core.present.grid import Grid
 from kmeans_core.present.result_grids import STATISTICS, firmness_rows, profile_grid
 from kmeans_core.run.findings import Findings
@@ -14,11 +15,11 @@ from kmeans_core.store.view_state import Statistic
 from kmeans_gui.dialogs.cluster_menu import LONGEST_NAME, ClusterMenu
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
+from kmeans_gui.widgets.column_list import COLUMNS_AT_A_GLANCE
 from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
-_COLUMNS_AT_A_GLANCE = 12  # with more columns than this, a search box appears
 _WHAT_IT_IS = {
     "mean": "The average of the cluster's rows, from the cells that hold a value.",
     "median": "The middle row's value, with the range that holds the middle half of the rows.",
@@ -82,7 +83,7 @@ class ClustersPanel(Panel):
     def reset(self) -> None:
         self.view.show_grid(Grid())
         self.search.clear()
-        self.search.setVisible(len(self.document.advice) > _COLUMNS_AT_A_GLANCE)
+        self.search.setVisible(len(self.document.advice) > COLUMNS_AT_A_GLANCE)
         self.statistic.show_key(self.document.view.statistic)
 
     def show_result(self, result: Result, findings: Findings) -> None:
@@ -109,7 +110,8 @@ class ClustersPanel(Panel):
                 for part in parts
             )
             centers = findings.centers_in_own_units(job) if statistic == "center" else None
-            return profile_grid(result, used, others, statistic, centers)
+            labels = labels_of_long_names(result.table)
+            return profile_grid(result, used, others, statistic, centers, labels)
 
         self.ask("grid", work, show)
 

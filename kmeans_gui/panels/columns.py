@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit, QMenu, QToolButton
 
@@ -15,12 +15,13 @@ from kmeans_gui.base import text
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.column_menu import ColumnMenu
-from kmeans_gui.widgets.column_list import ColumnList, in_brief
+from kmeans_gui.widgets.column_list import COLUMNS_AT_A_GLANCE, ColumnList, in_brief
 from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,
-    OneLine,
+    boxed,
     column,
+    fold_button,
     label,
     leave_undo_to_the_window,
     row,
@@ -33,6 +34,8 @@ from kmeans_gui.widgets.controls import (
 _KINDS = {"number": "Number", "category": "Category", "date": "Date", "text": "Text"}
 _SHOWINGS = _ALL, _USED_ONLY, _BY_IMPORTANCE = "All columns", "Used only", "By importance"
 _MIXED = "Mixed"
+_FOLD_TIP = "The transform, weight, kind and missing values of the selected columns."
+_UNFOLDED = "columns/unfolded"
 _TRANSFORM_TIP = "A log or a square root keeps a few very large values from deciding the clusters."
 _WEIGHT_TIP = "Multiplies the scaled column: at 2, a difference in it counts double."
 _MISSING_TIP = 'Values that stand for "unknown", such as 0 or 999. Put ; between several.'
@@ -64,7 +67,7 @@ class ColumnsPanel(QFrame):
             "None", lambda: self._use_listed(False), role="link", tip="Use no listed column."
         )
         self.list = ColumnList(document)
-        self.showing, self._name = self._showing_button(), OneLine(role="heading")
+        self.showing = self._showing_button()
         self.transform = Choice(
             "Transform",
             lambda key: self._change("Transform", transform=key),
@@ -83,6 +86,7 @@ class ColumnsPanel(QFrame):
         leave_undo_to_the_window(self.weight)
         leave_undo_to_the_window(self.unknown)
         details = QGridLayout()
+        details.setContentsMargins(0, 0, 0, 0)
         details.setHorizontalSpacing(8)
         details.setVerticalSpacing(2)
         self._fields = (self.transform, self.weight, self.kind, self.unknown)
@@ -99,7 +103,12 @@ class ColumnsPanel(QFrame):
             self.use_none,
             spacing=2,
         )
-        self.setLayout(column(heading, self.search, (self.list, 1), rule(), self._name, details))
+        fields = boxed(details)
+        self.fold = fold_button("Column settings", fields, _FOLD_TIP)
+        self.fold.setChecked(bool(QSettings().value(_UNFOLDED, False, bool)))
+        self.fold.toggled.connect(lambda shown: QSettings().setValue(_UNFOLDED, shown))
+        parts = heading, self.search, (self.list, 1), rule(), self.fold, fields
+        self.setLayout(column(*parts, spacing=4))
 
         self.search.textChanged.connect(lambda: self._list())
         self.weight.valueChanged.connect(self._weigh)
@@ -134,6 +143,7 @@ class ColumnsPanel(QFrame):
         added = [name for name in names if name not in known]
         if added or not known:
             self.search.clear()
+        self.search.setVisible(len(names) > COLUMNS_AT_A_GLANCE or bool(self.search.text()))
         self._list(added if known and known <= self._known and added else selected if known else [])
 
     def _show_by(self, showing: str) -> None:
@@ -146,7 +156,7 @@ class ColumnsPanel(QFrame):
         names = [
             name
             for name in self._document.advice
-            if wanted in f"{name}\n{recipe.title(name)}".casefold()
+            if wanted in f"{name}\n{self.list.columns.title(name)}".casefold()
         ]
         if self._showing == _USED_ONLY:
             names = [name for name in names if recipe.choice(name).used]
@@ -192,7 +202,8 @@ class ColumnsPanel(QFrame):
         recipe, advice, names = self._document.recipe, self._document.advice, self.list.selected
         self.showing.setText(f"{len(recipe.used):,} of {len(advice):,} used")
         nothing = "No column selected" if self.list.columns.names else "No column matches"
-        self._name.say(in_brief([*map(recipe.title, names)]) if names else nothing)
+        titles = [self.list.columns.title(name) for name in names]
+        self.fold.setText(f"Settings of {text.caption(in_brief(titles), 24)}" if names else nothing)
         for field in self._fields:
             field.setEnabled(bool(names))
         if not names:

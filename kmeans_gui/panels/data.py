@@ -38,7 +38,7 @@ class DataPanel(Panel):
         self._is_page = is_page
         self._requested: tuple[Ints, str] | None = None
         self._found: Ints | None = None  # the rows that match the search, if there is one
-        self.view = RowsView("Rows")
+        self.view = RowsView("Rows", is_steady=is_page)
         self.filter = Choice("Show rows", lambda _: self._list_rows(), width=20)
         self.count = label(role="muted")
         self.search = search_box("Find a row")
@@ -151,7 +151,7 @@ class DataPanel(Panel):
             self._found = order if words else None
             self._share_listing()
             self.view.show_rows(table, result, order)
-            self.count.setText(plural(len(order), "row"))
+            self.count.setText(plural(len(order), "row") if len(order) < table.n_rows else "")
             if self._is_page and self.filter.key != BORDERLINE:
                 for section in range(len(table.columns) + 1, self.view.rows.columnCount()):
                     self.view.hideColumn(section)

@@ -6,12 +6,13 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import shortened
-from kmeans_core.methods.labeller import Assignment
+from kmeans_core.insight.profiles.short_labels import labels_of_long_names
 from kmeans_core.present.case_names import case_names
-from kmeans_core.present.map_axes import CONTRASTS, SPECIAL_AXES, Space
+from kmeans_core.present.map_axes import AXIS_TIPS, CONTRASTS, SPECIAL_AXES, Space
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import AxisKey
+from kmeans_gui.base import text
 from kmeans_gui.dialogs.cluster_menu import menu_on_map
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
@@ -22,10 +23,6 @@ from kmeans_gui.widgets.controls import Choice, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rows.model import rounded_cells
 
-_AXIS_TIP = (
-    "The overviews show the most of the rows' spread (principal components), and the contrasts "
-    "part the clusters best (linear discriminants)."
-)
 _COLUMNS_IN_TOOLTIP = 8
 _Keys = tuple[AxisKey, AxisKey]
 
@@ -34,13 +31,13 @@ class MapPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._drawn_for: tuple[object, ...] | None = None
-        self._of_result: tuple[Assignment, Space] | None = None
+        self._of_result: tuple[Result, Space] | None = None
         self._frame: Ints | None = None  # the running fit's latest labels
         self._offered: dict[str, str] | None = None
         self.scatter = Scatter("Map")
         self.scatter.describe_row = self._describe
-        self.across = Choice("Across", partial(self._choose, "x"), tip=_AXIS_TIP)
-        self.up = Choice("Up", partial(self._choose, "y"), tip=_AXIS_TIP)
+        self.across = Choice("Across", partial(self._choose, "x"))
+        self.up = Choice("Up", partial(self._choose, "y"))
         self.color = Choice("Colour by", partial(self._choose, "color"), tip="Colour by", width=6)
         self.select = tool_button(
             "Select rows",
@@ -50,8 +47,9 @@ class MapPanel(Panel):
         )
         self.select.setCheckable(True)
         self.select.toggled.connect(partial(setattr, self.scatter.view, "selecting"))
-        whole = tool_button("Show all rows", self.scatter.fit_view, icon="fit")
-        self.tools.setLayout(row(self.select, whole, self.scatter.menu_button(), spacing=0))
+        self.whole = whole = tool_button("Show all rows", self.scatter.fit_view, icon="fit")
+        self.scatter.view.sigRangeChanged.connect(lambda: whole.setVisible(self.scatter.hides_rows))
+        self.tools.setLayout(row(whole, self.select, self.scatter.menu_button(), spacing=0))
         choices = row(
             label("Across", "muted"), (self.across, 1), label(" Up", "muted"), (self.up, 1),
             label(" Colour", "muted"), (self.color, 1),
@@ -75,11 +73,14 @@ class MapPanel(Panel):
         table, title = self.document.table, self.document.recipe.title
         columns = table.columns if table else ()
         names = {column.name: title(column.name) for column in columns if column.kind != "text"}
+        short = labels_of_long_names(table) if table else {}
+        names = {name: short.get(own, own) for name, own in names.items()}
         if names == self._offered:
             return
         self._offered = names
-        self.across.offer(SPECIAL_AXES | names)
-        self.up.offer(SPECIAL_AXES | names)
+        for choice in (self.across, self.up):
+            choice.offer(SPECIAL_AXES | names)
+            choice.explain(AXIS_TIPS)
         self.color.offer({None: "Cluster"} | names)
 
     def show_result(self, result: Result, findings: Findings) -> None:
@@ -110,8 +111,8 @@ class MapPanel(Panel):
         outlined = bool(result and result.recipe.algorithm.draws_ellipses and frame is None)
         if result and result.prepared is space.prepared:
             # Keep the axes that were chosen for the last result while the next one is being fitted.
-            if self._of_result is None or self._of_result[0] is not result.assignment:
-                self._of_result = result.assignment, Space.of(result)
+            if self._of_result is None or not _same_parts(self._of_result[0], result):
+                self._of_result = result, Space.of(result)
             space = self._of_result[1]
 
         def work(job: Job) -> tuple[_Keys, MapPicture]:
@@ -131,8 +132,9 @@ class MapPanel(Panel):
         def done(answer: tuple[_Keys, MapPicture]) -> None:
             keys, picture = answer
             self._drawn_for = _basis(space, keys)
-            self.across.show_key(keys[0])
-            self.up.show_key(keys[1])
+            for choice, key in zip((self.across, self.up), keys, strict=True):
+                choice.show_key(key)
+                choice.setToolTip(text.tip(AXIS_TIPS.get(key, choice.currentText())))
             self.scatter.title = f"Rows by {self.color.currentText() if color_by else 'cluster'}"
             picture.draw_on(self.scatter, glide=True)
 
@@ -162,6 +164,15 @@ class MapPanel(Panel):
             cell = (rounded_cells(own, rows) if is_figure else own.texts(rows))[0]
             lines.append(f"{shortened(name, 40)}: {shortened(cell, 40)}")
         return "\n".join(filter(None, lines))
+
+
+def _same_parts(one: Result, other: Result) -> bool:
+    """Return whether two results differ at most by merges or numbers, which keep the map's axes."""
+    splits = [
+        len(each.model.part_map.divisions) if each.model.part_map else 0 for each in (one, other)
+    ]
+    same_fit = one.prepared is other.prepared and one.model.labeller is other.model.labeller
+    return same_fit and one.table is other.table and splits[0] == splits[1]
 
 
 def _basis(space: Space, keys: _Keys) -> tuple[object, ...]:

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame
 
 from kmeans_core.methods.mixture.fit import Mixture
@@ -12,18 +11,20 @@ from kmeans_core.recipe.choices import COVARIANCES
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.recipe.setting import ChoiceSetting, WholeNumber
 from kmeans_core.recipe.size_limit import USUAL_LIMITS
-from kmeans_gui.base import text, theme
+from kmeans_gui.base import text
 from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.controls import (
     Choice,
     boxed,
     column,
+    fold_button,
     label,
     row,
     set_quietly,
-    tool_button,
     whole_number,
 )
+
+_FOLD_TIP = "Other methods and distances, for when round clusters are wrong."
 
 
 class SettingsPanel(QFrame):
@@ -50,19 +51,15 @@ class SettingsPanel(QFrame):
         self.auto.clicked.connect(self._switch_auto)
         self._labels = {name: label(setting.label) for name, setting in shown.items()}
 
-        self.fold = tool_button("Advanced", None, role="fold", tip="When round clusters are wrong.")
-        self.fold.setCheckable(True)
-        self.fold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.fold.toggled.connect(self._unfold)
         basic, self._advanced_form = self._form("basic"), self._form("advanced")
         self._advanced = boxed(self._advanced_form)
+        self.fold = fold_button("Advanced", self._advanced, _FOLD_TIP)
         self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
         shapes = self.choices["covariance"]
         self._advanced_form.setRowVisible(shapes, False)
         # The box shows the form in effect, so its list needs no entry for the method's usual one.
         shapes.offer({key: COVARIANCES[key].title for key in COVARIANCE_FORMS})
         shapes.explain({key: COVARIANCES[key].when_to_use for key in COVARIANCE_FORMS})
-        self._unfold(False)
         document.edited.connect(self._show)
         document.result_changed.connect(self._show)
 
@@ -89,10 +86,6 @@ class SettingsPanel(QFrame):
 
     def _switch_auto(self, on: bool) -> None:
         self._set("k", None if on else self.k.value())
-
-    def _unfold(self, shown: bool) -> None:
-        self.fold.setIcon(theme.icon("unfolded" if shown else "folded"))
-        self._advanced.setVisible(shown)
 
     def _show_covariance(self) -> None:
         """Put a mixture's covariance where the distance was, and disable what has no effect."""
@@ -138,3 +131,5 @@ class SettingsPanel(QFrame):
         # is closed.
         unusual = recipe.advanced_choices
         self.fold.setText(f"Advanced: {', '.join(unusual)}" if unusual else "Advanced")
+        about = f"Distance: {SETTINGS['distance'].tip(recipe.distance_in_effect)}"
+        self.fold.setToolTip(text.tip(_FOLD_TIP, about * (recipe.distance_in_effect != "plain")))

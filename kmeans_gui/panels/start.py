@@ -13,7 +13,7 @@ from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool
 
 _FORMATS = (
     "CSV, Excel, OpenDocument, Parquet, SPSS, Stata, SAS, SQLite or DuckDB. "
-    "Drop several to stack them, or paste."
+    "For a database, see the File menu."
 )
 _WIDTH = 940
 
@@ -23,7 +23,6 @@ class StartScreen(QFrame):
         self,
         recent: list[Path],
         browse: Callable[[], None],
-        browse_database: Callable[[], None],
         open_file: Callable[[Path], None],
     ) -> None:
         super().__init__()
@@ -32,12 +31,11 @@ class StartScreen(QFrame):
         self.open_button = QPushButton("Open a table…", autoDefault=True)
         self.open_button.setProperty("role", "primary")
         self.open_button.clicked.connect(lambda: browse())
-        self.database_link = tool_button("or a database…", browse_database, role="link")
-        words = label("Drop a table here to find its groups", "headline"), label(_FORMATS, "muted")
+        words = label("Drop tables here to find their groups", "headline"), label(_FORMATS, "muted")
         drop = boxed(
             column(
                 *(row(STRETCH, part, STRETCH) for part in words),
-                row(STRETCH, self.open_button, self.database_link, STRETCH, spacing=12),
+                row(STRETCH, self.open_button, STRETCH),
                 margin=26,
                 spacing=10,
             )
@@ -58,7 +56,7 @@ class StartScreen(QFrame):
         )
         page = boxed(
             column(
-                label("K-Means Studio", "title"), self.notices, drop, recent_row,
+                self.notices, label("K-Means Studio", "title"), drop, recent_row,
                 label("Or try a sample", "heading"), tiles, spacing=12,
             )
         )  # fmt: skip

@@ -10,6 +10,8 @@ from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.profiles.naming import Trait, traits
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
+from kmeans_core.insight.profiles.short_labels import labels_of_long_names
+from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.prepare.transforms import FORMS, Form
 from kmeans_core.present.histograms import bin_edges, densities
@@ -49,6 +51,9 @@ def distributions(findings: Findings, cluster: int, progress: Progress) -> list[
         if isinstance(profile, CategoryProfile):
             shares = np.nan_to_num(profile.shares)
             shown = np.sort(np.argsort(-shares[cluster] - shares[-1])[:MOST_LEVEL_BARS])
+            if order := meaning_of(profile.column).order:
+                places = {level: place for place, level in enumerate(order)}
+                shown = shown[np.argsort([places.get(profile.levels[i], np.inf) for i in shown])]
             levels = tuple(profile.levels[level] for level in shown)
             bars = shares[cluster, shown], shares[-1, shown], np.linspace(0, 1, len(shown) + 1)
             found.append(Distribution(trait, trait.words, *bars, levels, True))
@@ -75,7 +80,8 @@ def _of_numbers(
     if order := column.style.order:
         marks = [order[int(low) - 1], order[int(high) - 1]]
     places = (edges - edges[0]) / (edges[-1] - edges[0])
-    return Distribution(trait, profile.column.title, inside, overall, places, tuple(marks), False)
+    title = labels_of_long_names(result.table).get(column.name, column.title)
+    return Distribution(trait, title, inside, overall, places, tuple(marks), False)
 
 
 class DistributionsDrawing(Drawing):

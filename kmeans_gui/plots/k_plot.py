@@ -44,6 +44,7 @@ class KPlot(Figure):
         self._titles = [self.addLabel("", row=row, col=0, justify="left") for row in (0, 2)]
         self.elbow, self._lower = (self._add_part(row) for row in (1, 3))
         self.ci.setSpacing(0)
+        self.ci.setContentsMargins(2, 0, 4, 0)
         self.ci.layout.setRowStretchFactor(1, 3)
         self.ci.layout.setRowStretchFactor(3, 2)
         self._bands = [pg.InfiniteLine() for _ in range(2)]

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
-from kmeans_core.base.wording import decimals_for, number, shortened
+from kmeans_core.base.wording import decimals_for, join_names, number, shortened
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.present.map_axes import AXIS_FORMS, Axis
@@ -59,7 +58,7 @@ def log_values(form: str, low: float, high: float, most: float) -> list[float]:
 class UnitAxis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         self._axis: Axis | None = None
-        self._title_parts: list[str] = []
+        self._titles: list[str] = []  # ways to title the axis, from the fullest to the shortest
         self._title_shown = ""
         self._texts: dict[float, str] = {}
         self.whole_numbers = False
@@ -67,8 +66,11 @@ class UnitAxis(pg.AxisItem):
 
     def show_axis(self, axis: Axis | None, *, titled: bool = True) -> None:
         self._axis = axis
-        parts = (axis.title, axis.detail) if axis and titled else ()
-        self._title_parts = [" ".join(part.split()) for part in parts if part]
+        self._titles = []
+        if axis and titled:
+            counts = range(len(axis.leading), 0, -1)
+            fuller = [f"{axis.title}: {join_names(axis.leading[:count])}" for count in counts]
+            self._titles = [" ".join(title.split()) for title in (*fuller, axis.title)]
         self.resizeEvent()
         self.picture = None
         self.update()
@@ -117,16 +119,14 @@ class UnitAxis(pg.AxisItem):
         return ticks
 
     def _fit_title(self) -> None:
-        room = self.height() if self.orientation == "left" else self.width()
-        words = ": ".join(self._title_parts)
-        metrics = QFontMetrics(self.font())
-        lines = [words]
-        if self.orientation == "left" and metrics.horizontalAdvance(words) > room - 10:
-            lines = self._title_parts
-        elided = (
-            metrics.elidedText(each, Qt.TextElideMode.ElideRight, int(room) - 10) for each in lines
-        )
-        shown = "<br>".join(map(text.literal, elided))
+        """Show the fullest title that fits: on one line below the plot, or on two beside it."""
+        room, most = (self.height(), 2) if self.orientation == "left" else (self.width(), 1)
+        metrics, lines = QFontMetrics(self.font()), []
+        for title in self._titles:
+            lines = text.fitted_lines(title, metrics, int(room) - 10, most)
+            if " ".join(lines) == title:
+                break
+        shown = f"<center>{'<br>'.join(map(text.literal, lines))}</center>" if lines else ""
         if shown != self._title_shown:
             # Store the title first: `setLabel` resizes the axis, which calls this method again.
             self._title_shown = shown

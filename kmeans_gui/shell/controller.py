@@ -46,7 +46,7 @@ class Controller(QObject):
         self.recovery = Recovery(document, shelf)
         self.start_notices, self.status = NoticeBar(document), Status(document)
         window.start.notices.addWidget(self.start_notices)
-        window.statusBar().addWidget(self.status, 1)
+        window.add_status(self.status)
         entries = menu_entries(
             window,
             document,
@@ -59,7 +59,6 @@ class Controller(QObject):
         self.menus = Menus(window, document, entries, TOOL_BAR)
 
         window.browse_requested.connect(self.opening.browse)
-        window.database_requested.connect(self.opening.browse_database)
         window.open_requested.connect(lambda paths: self.open_file(*paths))
         window.closing.connect(lambda event: event.setAccepted(self._shut_down()))
         document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.pages))

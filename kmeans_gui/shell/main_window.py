@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from kmeans_core.base.wording import APP_NAME
 from kmeans_gui.base import theme
@@ -25,7 +25,6 @@ class MainWindow(QMainWindow):
     """The window's frame, which only signals the user's requests. A `Controller` acts on them."""
 
     browse_requested = Signal()
-    database_requested = Signal()
     open_requested = Signal(object)  # carries a list of paths
     closing = Signal(object)  # carries the QCloseEvent; ignore that to keep the window open
 
@@ -37,19 +36,25 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.menus = {title: self.menuBar().addMenu(f"&{title}") for title in _MENUS}
-        self.start = StartScreen(
-            recent_files(), self.browse_requested.emit, self.database_requested.emit, self.open_file
-        )
+        self.start = StartScreen(recent_files(), self.browse_requested.emit, self.open_file)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start)
         self.setCentralWidget(self.pages)
-        self.statusBar().setSizeGripEnabled(False)
-        self.statusBar().setFixedHeight(self.fontMetrics().height() + 14)
+        self.setContentsMargins(0, 0, 0, 6)
         self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
         if isinstance(geometry := QSettings().value(_GEOMETRY), QByteArray):
             self.restoreGeometry(geometry)
         elif self.height() + _TITLE_BAR > self.screen().availableSize().height():
             self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def add_status(self, status: QWidget) -> None:
+        """Put the status beside the menus to save a line, unless the system draws the menus."""
+        if self.menuBar().isNativeMenuBar():
+            self.statusBar().setSizeGripEnabled(False)
+            self.statusBar().addPermanentWidget(status)
+        else:
+            self.menuBar().setCornerWidget(status)
+            status.show()
 
     def open_file(self, *paths: Path) -> None:
         self.open_requested.emit(list(paths))

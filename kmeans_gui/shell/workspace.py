@@ -33,8 +33,9 @@ from kmeans_gui.widgets.tabs import Tabs
 _TABLES_OF_A_VIEW = {"Compare": ("Both runs", "Runs", "Other preparations"), "Changes": ("Drift",)}
 # Views whose tabs stay hidden until they are chosen in the menu, so that the page starts simple.
 _ON_REQUEST = ("Hierarchy", "Scores")
-# Each view's initial share of the height, in thousandths; the tables get the rest.
-_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}
+# Each view's initial share of the height, in thousandths; the tables get the rest. Beside the
+# map, that is ten lines of centres under three of names in a window of 1366x768.
+_VIEW_HEIGHTS = {"Map": 500, "Explain": 640, "Compare": 490, "Steps": 680}
 _VIEW_HEIGHTS |= {"Hierarchy": 590, "Scores": 590, "Changes": 540}
 
 
@@ -136,6 +137,7 @@ class Workspace(QFrame):
     def find_column(self) -> None:
         self._document.show_page("Explore")
         self.maximizer.reveal(self._set_up)
+        self.columns.search.show()
         self.columns.search.setFocus()
 
     def rename_cluster(self) -> None:

@@ -93,7 +93,9 @@ class SummaryPage(Panel):
         )
         self._amount_label = label("  Total", "muted")
         # This page shows notices about events only. Advice on settings appears on Explore.
-        self.notices, self.cards = NoticeBar(document, ("event", "fit", "backup")), CardGrid()
+        # The bar lies below the cards, so that they stay in place when it appears.
+        self.notices = NoticeBar(document, ("event", "fit", "backup"), keeps_room=False)
+        self.cards = CardGrid()
         self.outcome_chart, self.shares, self.profile = (
             OutcomeChart(),
             SharesChart(),
@@ -121,7 +123,7 @@ class SummaryPage(Panel):
             label("Outcome", "muted"), self.outcome, self._amount_label, self.amount,
         )  # fmt: skip
         top.setContentsMargins(4, 0, 0, 2)
-        self.setLayout(column(top, self.notices, (self.area, 1)))
+        self.setLayout(column(top, (self.area, 1), self.notices))
         self.setContentsMargins(8, 2, 8, 0)
         self.cards.menu_requested.connect(self._show_menu)
         self.cards.rename_requested.connect(lambda cluster: ask_name(document, cluster, self))

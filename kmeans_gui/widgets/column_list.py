@@ -1,7 +1,6 @@
 """The list of columns, each with its tick, name, count of gaps, transform and small histogram."""
 
 from collections.abc import Sequence
-from statistics import median
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QItemSelectionModel, QRect, QRectF, QSize, Qt
@@ -9,7 +8,9 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from kmeans_core.base.wording import percent, plural
+from kmeans_core.insight.profiles.short_labels import labels_of_long_names
 from kmeans_core.prepare.step_formats import formats_of
+from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.present.column_summaries import BARS, ColumnSummary, summarise_columns, summary_key
 from kmeans_core.recipe.choices import TRANSFORMS
 from kmeans_core.recipe.recipe import ColumnChoice
@@ -18,8 +19,10 @@ from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.grid_view import CELL_LEFT, CELL_RIGHT, DISPLAY, TOOLTIP
 
+COLUMNS_AT_A_GLANCE = 12  # with more columns than this, a list or table gets a search box
 _TICK = Qt.ItemDataRole.CheckStateRole
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
+_TRANSFORM_TAGS = {"none": "", "log": "log", "sqrt": "root"}
 _BAR_WIDTH, _NAME_STARTS = 3, 24
 
 
@@ -33,13 +36,17 @@ class ColumnsModel(QAbstractListModel):
         super().__init__(parent)
         self._document, self._list = document, parent
         self.names: list[str] = []  # the names of the listed columns
-        self.usual_length = 0.0  # the median length of the columns' titles, in characters
         self._summaries: dict[ColumnChoice, ColumnSummary] = {}
         document.opened.connect(self._summaries.clear)
         document.edited.connect(self._update)
 
     def choice(self, line: int) -> ColumnChoice:
         return self._document.recipe.choice(self.names[line])
+
+    def title(self, name: str) -> str:
+        """Return the user's label for a column, or else its name, shortened if it is long."""
+        table, title = self._document.table, self._document.recipe.title(name)
+        return labels_of_long_names(table).get(name, name) if table and title == name else title
 
     def summary(self, choice: ColumnChoice) -> ColumnSummary | None:
         return self._summaries.get(summary_key(choice))
@@ -61,7 +68,7 @@ class ColumnsModel(QAbstractListModel):
             return Qt.CheckState.Checked if choice.used else Qt.CheckState.Unchecked
         if role == TOOLTIP:
             return text.tip(*self._explanation(choice))
-        return self._document.recipe.title(choice.name) if role == DISPLAY else None
+        return self.title(choice.name) if role == DISPLAY else None
 
     def setData(self, index: Any, value: Any, role: int = _TICK) -> bool:
         name, used = self.choice(index.row()).name, Qt.CheckState(value) == Qt.CheckState.Checked
@@ -79,17 +86,18 @@ class ColumnsModel(QAbstractListModel):
         if advice.transform_reason:
             transform = TRANSFORMS[advice.transform].lower()
             lines.append(f"Transform at first: {transform}. {advice.transform_reason}")
+        if (summary := self.summary(choice)) and summary.form != "none":
+            lines.append(f"Transform now: {FORMS[summary.form].label}.")
         lines.append(self._document.auto_reason(choice.name))
         if chosen := formats_of(self._document.recipe).get(choice.name):
             lines.append(f"Format: {format_title(chosen)}. Right-click to change it.")
-        if table and (summary := self.summary(choice)) and summary.missing:
+        if table and summary and summary.missing:
             share = percent(summary.missing / table.n_rows)
             lines.append(f"Missing in {summary.missing:,} of {table.n_rows:,} rows ({share}).")
         return lines
 
     def _update(self) -> None:
         table, recipe = self._document.table, self._document.recipe
-        self.usual_length = median([len(recipe.title(n)) for n in self._document.advice] or [0])
         keys = (summary_key(recipe.choice(name)) for name in self._document.advice)
         if table and (wanted := [key for key in keys if key not in self._summaries]):
             self._document.jobs.start(
@@ -121,9 +129,9 @@ class _ColumnLine(QStyledItemDelegate):
         summary = index.model().summary(choice)
         room = option.rect.adjusted(_NAME_STARTS, 0, -4, 0)
         name = " ".join(index.data().split())
-        # Where names are long, as in surveys, omit the count of gaps. The tooltip still has it.
-        usual_width = index.model().usual_length * option.fontMetrics.averageCharWidth()
-        is_long = usual_width > room.width() - BARS * _BAR_WIDTH
+        # The count of gaps gives way to a long name. The tooltip still has it.
+        needs = option.fontMetrics.horizontalAdvance(f"{name} 00 gaps")
+        is_long = needs > room.width() - BARS * _BAR_WIDTH
         painter.save()
         small = option.font
         small.setPointSizeF(small.pointSizeF() * 0.86)
@@ -139,7 +147,10 @@ class _ColumnLine(QStyledItemDelegate):
             roles = {recipe.row_weight: "row weight", recipe.strata: "strata", recipe.psu: "units"}
             for words, color in (
                 (roles.get(choice.name, ""), colors.link),
-                (summary.form, colors.link if choice.used else colors.faint),
+                (
+                    _TRANSFORM_TAGS[choice.transform] * (summary.form != "none"),
+                    colors.link if choice.used else colors.faint,
+                ),
                 (weight, colors.link if choice.used else colors.faint),
                 (gaps * (not is_long), colors.muted),
             ):
@@ -165,7 +176,7 @@ class _ColumnLine(QStyledItemDelegate):
             return
         color = QColor(colors.accent if used else colors.faint)
         step, gap = _BAR_WIDTH, 0.5
-        if summary.kind == "category":
+        if len(summary.bars) < BARS:
             step, gap = max(step, min(8, BARS * _BAR_WIDTH // len(summary.bars))), 1.5
         for place, share in enumerate(summary.bars):
             height = max(1.0, share * (box.height() - 10)) if share else 0

@@ -202,6 +202,23 @@ def tool_button(
     return button
 
 
+def fold_button(name: str, content: QWidget, tip: str) -> QToolButton:
+    """Return a button that shows and hides `content`, which starts hidden."""
+    button = tool_button(name, None, role="fold", tip=tip)
+    button.setCheckable(True)
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    # A long caption is cut short, and does not widen the panel.
+    button.setMinimumWidth(1)
+
+    def unfold(shown: bool) -> None:
+        button.setIcon(theme.icon("unfolded" if shown else "folded"))
+        content.setVisible(shown)
+
+    button.toggled.connect(unfold)
+    unfold(False)
+    return button
+
+
 def _fill(layout: QBoxLayout, parts: Iterable[Any], margin: int, spacing: int) -> None:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)

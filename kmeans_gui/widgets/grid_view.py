@@ -188,7 +188,7 @@ class GridView(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._labels.setMinimumSectionSize(1)
         self._labels.setDefaultSectionSize(
-            max(HEADING_CHIP_SIZE + 3, self.fontMetrics().height() + 5)
+            max(HEADING_CHIP_SIZE + 2, self.fontMetrics().height() + 5)
         )
         self.clicked.connect(lambda index: self.cell_chosen.emit(index.row(), index.column()))
 

@@ -1,5 +1,6 @@
-"""The status bar: the running job's stage, its progress, and a Cancel button."""
+"""Shows the running job's stage, its progress, and a Cancel button."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from kmeans_gui.document.document import Document
@@ -16,7 +17,11 @@ class Status(QWidget):
         self.bar.setFixedWidth(140)
         self.cancel = tool_button("Cancel", document.cancel, role="link")
         self.setContentsMargins(12, 0, 8, 0)
-        self.setLayout(row(self.bar, self.cancel, (self.stage, 1)))
+        self.stage.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(row((self.stage, 1), self.bar, self.cancel))
+        metrics = self.fontMetrics()
+        self.setFixedSize(100 * metrics.averageCharWidth(), metrics.height() + 7)
+        self.cancel.setStyleSheet("padding: 0 5px")
         self._jobs.ticked.connect(self._show)
         self._show()
 

@@ -112,6 +112,8 @@ class Driver:
 
     def click_column(self, name, *, tick=False):
         view = self.space.columns.list
+        if not tick and not self.space.columns.fold.isChecked():
+            self.click(self.space.columns.fold)
         index = view.columns.index(view.columns.names.index(name))
         view.scrollTo(index)
         line = view.visualRect(index)
@@ -146,10 +148,16 @@ class Driver:
     def press_notice(self, name, button):
         bar = self.space.notices if self.document.table else self.controller.start_notices
         assert name in self.notices
-        while bar.message.notice.name != name:
-            self.click(bar.more)
-        spin()  # a new notice shows its buttons in the next turn
-        self.click(next(b for b in bar.buttons if b.accessibleName() == button))
+        self.press_in(bar, name, button, self.click)
+
+    def press_in(self, bar, name, button, click):
+        """In the bar if the notice is the first, and else in the list of all."""
+        line = bar
+        if bar.message.notice.name != name:
+            click(bar.more)
+            line = next(each for each in bar.list.lines if each.message.notice.name == name)
+        spin()
+        click(next(b for b in line.buttons if b.accessibleName() == button))
 
     def cells(self, view=None):
         """A grid on screen, by row label."""

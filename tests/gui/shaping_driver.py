@@ -87,9 +87,7 @@ class Shaper:
     def notice(self, name, button):
         bar = self.page.notices if self.page.isVisible() else self.studio.space.notices
         assert name in self.studio.notices
-        while bar.message.notice.name != name:
-            self.click(bar.more)
-        self.click(next(each for each in bar.buttons if each.accessibleName() == button))
+        self.studio.press_in(bar, name, button, self.click)
 
     def _line_of(self, name):
         view = self.studio.space.columns.list

@@ -146,9 +146,9 @@ def test_the_histogram_follows_the_transform(donors):
         return view.columns.summary(donors.document.recipe.choice(view.selected[0]))
 
     donors.click_column("average_gift")
-    assert summary().form == "log(x)" and np.argmax(summary().bars) > 0
+    assert summary().form == "log" and np.argmax(summary().bars) > 0
     donors.transform("average_gift", "none")
-    assert summary().form == "" and np.argmax(summary().bars) == 0
+    assert summary().form == "none" and np.argmax(summary().bars) == 0
 
 
 def test_a_notice_mends_what_it_names(donors):

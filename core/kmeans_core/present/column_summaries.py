@@ -9,6 +9,7 @@ from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.prepare.columns import is_mark
+from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.recipe.recipe import ColumnChoice
@@ -24,7 +25,7 @@ class ColumnSummary:
 
     kind: Kind
     missing: int
-    form: str = ""  # the transform as it is applied, such as "log(1+x)"
+    form: str = "none"  # the transform as it is applied: a key of `FORMS`
     bars: tuple[float, ...] = ()  # the heights of the histogram's bars, from 0 to 1
 
 
@@ -56,18 +57,25 @@ def _summary(column: Column, choice: ColumnChoice, sample: Ints) -> ColumnSummar
         counts = np.bincount(column.categories()[0][sample] + 1, minlength=2)
         if is_mark(column):  # in a tick column an empty cell means no, not missing
             return ColumnSummary(column.kind, 0, bars=_heights(counts))
-        counts = np.sort(counts[1:])[::-1]
+        counts = counts[1:]
+        # Levels that have an order, such as ratings, keep it. Others go from common to rare.
+        if order := meaning_of(column).order:
+            of_level = dict(zip(column.categories()[1], counts, strict=False))
+            counts = np.array([of_level.get(level, 0) for level in order])
+        else:
+            counts = np.sort(counts)[::-1]
         return ColumnSummary(column.kind, column.missing, bars=_heights(counts[:BARS]))
-    form = FORMS[form_for(choice.transform, column.numbers)]
-    values = form.apply(column.numbers[sample])
-    return ColumnSummary(
-        column.kind, column.missing, form.label, _histogram(values[~np.isnan(values)])
-    )
+    form = form_for(choice.transform, column.numbers)
+    values = FORMS[form].apply(column.numbers[sample])
+    return ColumnSummary(column.kind, column.missing, form, _histogram(values[~np.isnan(values)]))
 
 
 def _histogram(values: Floats) -> tuple[float, ...]:
     if not len(values):
         return ()
+    # A short scale of whole numbers gets one bar for each step, which leaves no false gaps.
+    if values.max() < values.min() + BARS and (values == values.round()).all():
+        return _heights(np.bincount((values - values.min()).astype(np.intp)))
     shifted = values / 2 - values.min() / 2  # halved first, so that the subtraction cannot overflow
     bins = (shifted / (shifted.max() or 1) * BARS).astype(np.intp).clip(max=BARS - 1)
     return _heights(np.bincount(bins, minlength=BARS))

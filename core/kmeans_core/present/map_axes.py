@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.wording import join_names, percent
-from kmeans_core.insight.profiles.short_labels import labels_of
+from kmeans_core.base.wording import percent
+from kmeans_core.insight.profiles.short_labels import labels_of, labels_of_long_names
 from kmeans_core.numerics.discriminants import discriminants
 from kmeans_core.numerics.pca import MOST_DIRECTIONS, Projection, principal_components
 from kmeans_core.prepare.fitting import LARGEST_VALUE
@@ -33,9 +33,15 @@ CONTRASTS = (3, 4)  # The keys of the two linear discriminant axes, which change
 SPECIAL_AXES = {
     FIRST_COMPONENT: "Overview 1",
     SECOND_COMPONENT: "Overview 2",
-    CONTRASTS[0]: "Contrast 1",
-    CONTRASTS[1]: "Contrast 2",
+    CONTRASTS[0]: "Main difference",
+    CONTRASTS[1]: "Second difference",
     ROW_NUMBER: "Row number",
+}
+AXIS_TIPS: dict[AxisKey, str] = {
+    FIRST_COMPONENT: "The blend of columns in which the rows vary most: first principal component.",
+    SECOND_COMPONENT: "The blend in which they vary next most: second principal component.",
+    CONTRASTS[0]: "The blend of columns that parts the clusters best: first linear discriminant.",
+    CONTRASTS[1]: "The blend that parts them next best: second linear discriminant.",
 }
 _SAMPLE_ROWS, _SAMPLE_CELLS = 3_000, 2_000_000
 _MOST_COLUMNS_TRIED = 100
@@ -64,7 +70,7 @@ class Axis:
     form: str = "none"  # the transform between the column's units and `values`
     levels: tuple[str, ...] = ()  # a category's levels, drawn at 0, 1, 2 and so on
     place: Callable[[Floats], Floats] | None = None  # projects prepared points onto this axis
-    detail: str = ""  # a subtitle that names the columns that weigh most in the axis
+    leading: tuple[str, ...] = ()  # the labels of the columns that weigh most in a blended axis
 
     @cached_property
     def usual_range(self) -> Range:
@@ -190,27 +196,26 @@ class Space:
             return projection.place(points, component)
 
         values = self.prepared.for_all_rows(place(self.prepared.points), np.nan)
-        return Axis(title, values, place=place, detail=join_names(leading) if leading else "")
+        return Axis(title, values, place=place, leading=tuple(leading))
 
     def _column_axis(self, column: Column) -> Axis:
+        title = labels_of_long_names(self.table).get(column.name, column.title)
         if column.numbers is None:
             codes, levels = column.categories()
             jitter = np.random.default_rng(len(column.name)).uniform(-0.3, 0.3, len(codes))
-            return Axis(
-                column.title, np.where(codes < 0, np.nan, codes + jitter), column, "none", levels
-            )
+            return Axis(title, np.where(codes < 0, np.nan, codes + jitter), column, "none", levels)
         step = self._numbers.get(column.name)
         on_ground = any(column.name in place.names for place in self.preparation.places)
         if on_ground or (step is None and column.format.kind in ("latitude", "longitude")):
             return self._geographic_axis(column, column.numbers)
         if step is None:
-            return Axis(column.title, column.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE), column)
+            return Axis(title, column.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE), column)
         index = self.preparation.spans[step.name].start
         spacing = (
-            "" if step.form == "none" else " (log scale)" if "log" in step.form else " (√ scale)"
+            "" if step.form == "none" else " (log scale)" if "log" in step.form else " (root scale)"
         )
         return Axis(
-            column.title + spacing,
+            title + spacing,
             FORMS[step.form].apply(column.numbers),
             column,
             step.form,

@@ -14,6 +14,7 @@ from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile,
 from kmeans_core.insight.stability import Stability
 from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.numerics.silhouette import Silhouette
+from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.fitting import RARE_SHARE
 from kmeans_core.present.centers import squares_rows, z_row
 from kmeans_core.present.grid import Cell, Grid, Heading, Row, shade_of
@@ -86,23 +87,28 @@ def profile_grid(
     others: Sequence[Profile],
     statistic: Statistic = "mean",
     centers: Mapping[str, Floats] | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> Grid:
     """Return the table of each cluster's means or shares, beside those of all rows.
 
-    The statistic "median" needs profiles with quartiles, and "center" needs `centers`.
+    The statistic "median" needs profiles with quartiles, and "center" needs `centers`. A column
+    that has an entry in `labels` goes by that, and its tooltip has the full name.
     """
     sizes = [*result.sizes, result.rows_used]
     rows = [*_size_rows(result), *_total_rows(result, [*used, *others])]
 
+    def title(found: Profile) -> str:
+        return (labels or {}).get(found.column.name, found.column.title)
+
     def lines(found: Profile, centers: Floats | None = None) -> list[Row]:
-        own = [*_profile_rows(found, sizes, statistic, centers)]
+        own = [*_profile_rows(found, sizes, statistic, centers, title(found))]
         if isinstance(found, CategoryProfile) and found.outcome is None and len(found.levels) == 2:
             del own[1 - figures.telling_level(found)]  # of two levels, one implies the other
         return own
 
     for found in used:
         if statistic == "z" and isinstance(found, NumberProfile):
-            rows.append(z_row(found, result, found.column.title))
+            rows.append(z_row(found, result, title(found)))
             continue
         own = lines(found, (centers or {}).get(found.column.name))
         # Omit the ratio to all rows (lift) for a clustered column, in which the clusters are bound
@@ -212,17 +218,19 @@ def _profile_rows(
     sizes: Sequence[int],
     statistic: Statistic = "mean",
     centers: Floats | None = None,
+    title: str = "",
 ) -> Iterator[Row]:
+    title = title or found.column.title
     tip = (
         f"{percent(found.strength)} of the variation in {found.column.title} lies between clusters."
     )
     if isinstance(found, NumberProfile):
         has_quartiles = statistic == "median" and found.quartiles is not None
         cell = partial(_number_cell, found, statistic=statistic, centers=centers)
-        label = found.column.title + " (not weighted)" * found.is_row_weight
+        label = title + " (not weighted)" * found.is_row_weight
         yield Row(label, cell, tip, parts=figures.QUARTILES * has_quartiles)
     else:
-        yield from _category_rows(found, tip)
+        yield from _category_rows(found, title, tip)
     if found.known[-1] < FEW_KNOWN * sizes[-1]:
         counts = [plural(count, "row") if count else "–" for count in found.known.tolist()]
         yield Row(
@@ -256,7 +264,7 @@ def _number_cell(
     return Cell(text, shade_of(found.effects[i]) if points_that_way else 0.0, tip, own)
 
 
-def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
+def _category_rows(found: CategoryProfile, title: str, tip: str) -> Iterator[Row]:
     shares, effects, lifts = found.shares, found.effects, found.lifts
 
     parts = () if found.outcome is None else ("n", "%")
@@ -274,7 +282,10 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
             own = figures.plain(count), figures.share(share, int(found.outcome is not None))
             return Cell(text, shade_of(effect), detail, own if parts else own[1:])
 
-        return Row(level_label(found.column.title, found.levels[level]), cell, tip, parts=parts)
+        # A tick column's name already holds its answer, and so does its short label.
+        answer, column = found.levels[level], found.column
+        is_implied = title != column.title and is_mark(column) and answer in column.name
+        return Row(title if is_implied else level_label(title, answer), cell, tip, parts=parts)
 
     if (outcome := found.outcome) is not None:
         yield row(outcome)

@@ -11,6 +11,7 @@ SCALES = {
         "Gives every column the same range, after pulling its most extreme values in.",
         "Numeric variables were winsorised just beyond their 2nd and 98th percentiles, "
         "and scaled by that range.",
+        "Range with extremes capped",
     ),
     "zscore": SettingChoice(
         "Z-score",
@@ -21,6 +22,7 @@ SCALES = {
         "Robust",
         "Scales by the median and the interquartile range, which outliers cannot move.",
         "Numeric variables were scaled by their median and interquartile range.",
+        "Median and quartiles",
     ),
     "range": SettingChoice(
         "Range",
@@ -59,11 +61,13 @@ DISTANCES = {
         "Adapted",
         "Counts columns that move together once, and stresses what tells the clusters apart.",
         "The distance was adapted to the pooled covariance within clusters, with a ridge.",
+        "Fitted to the groups",
     ),
     "decorrelated": SettingChoice(
         "Decorrelated",
-        "Mahalanobis distance: for columns that move together and count twice.",
+        "For columns that move together and would count twice (Mahalanobis distance).",
         "The distance was decorrelated (Mahalanobis).",
+        "Overlap counted once",
     ),
 }
 

@@ -340,10 +340,13 @@ class Recipe:
     @property
     def advanced_choices(self) -> list[str]:
         """Return the method, distance and size limit in words, where they are not the defaults."""
-        chosen = (self.method, Recipe.method), (self.distance_in_effect, Recipe.distance)
+        method, distance = self.algorithm, choices.DISTANCES[self.distance_in_effect]
+        chosen = [
+            method.title * (self.method != Recipe.method),
+            distance.everyday_title.lower() * (self.distance_in_effect != Recipe.distance),
+        ]
         limit = SETTINGS["size_limit"].words(self.size_limit)
-        limits = [limit[0].lower() + limit[1:]] * bool(self.size_limit)
-        return [choice for choice, default in chosen if choice != default] + limits
+        return [*filter(None, chosen), *[limit[0].lower() + limit[1:]] * bool(self.size_limit)]
 
     @property
     def why_no_weights(self) -> str | None:

@@ -78,6 +78,8 @@ class SettingChoice:
     title: str
     when_to_use: str
     sentence: str = ""  # how the report's paragraph on methods states this choice
+    # The window's words for the choice, where `title` is a term that an analyst may not know.
+    everyday_title: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,11 +92,16 @@ class ChoiceSetting(Setting):
 
     @property
     def titles(self) -> dict[str, str]:
-        return {key: choice.title for key, choice in self.choices.items()}
+        """Return each choice's words in the window. Reports and exports use `words`."""
+        return {key: choice.everyday_title or choice.title for key, choice in self.choices.items()}
 
     @property
     def tips(self) -> dict[str, str]:
-        return {key: choice.when_to_use for key, choice in self.choices.items()}
+        return {
+            key: choice.when_to_use
+            + f" Standard term: {choice.title}." * bool(choice.everyday_title)
+            for key, choice in self.choices.items()
+        }
 
     def tip(self, value: Any) -> str:
         return self.tips[value]

@@ -1,6 +1,7 @@
 """Describes a recipe, or the differences between two, in words."""
 
 from kmeans_core.base.wording import join_names, plural
+from kmeans_core.recipe.choices import SCALES
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 
 
@@ -38,10 +39,11 @@ def describe_settings(recipe: Recipe, *, every: bool = False) -> dict[str, str]:
 def describe_briefly(recipe: Recipe, k: int) -> str:
     """Return a one-line description, such as "5 clusters, 4 columns, z-score"."""
     transformed = sum(choice.transform != "none" for choice in recipe.used)
+    scale = SCALES[recipe.scale]
     parts = [
         plural(k, "cluster"),
         plural(len(recipe.used), "column"),
-        "unscaled" if recipe.scale == "none" else SETTINGS["scale"].words(recipe.scale).lower(),
+        "unscaled" if recipe.scale == "none" else (scale.everyday_title or scale.title).lower(),
         f"{transformed} transformed" if transformed else "",
         *recipe.advanced_choices,
     ]

@@ -10,12 +10,15 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_gui.plots.map.piles import Piles
 from kmeans_gui.plots.map.raster import Raster
 from kmeans_gui.plots.saving.page import MOST_VECTOR_POINTS
 from kmeans_gui.widgets.controls import draw_marker
 
 SYMBOL_LIMIT = 3_000  # up to this many rows are drawn as shapes on screen; more are rasterised
 _FINEST = 4  # the most raster pixels to a screen pixel; more would add no visible detail
+_PILE_RADII = 2.2, 16.0  # in pixels: the least radius of a pile, and that of the largest
+_FULL_TURN = 360 * 16  # Qt measures angles in sixteenths of a degree
 
 
 class Overlay(pg.GraphicsObject):
@@ -54,6 +57,7 @@ class Cloud(Overlay):
         self._codes: Ints = np.empty(0, np.intp)
         self._palette: Sequence[QColor] = ()
         self._markers: Sequence[int] = ()
+        self.piles: Piles | None = None  # if set, these are drawn in place of the single rows
         self._drawn_for: object = None
         self._raster: Raster | None = None
         self._pixels: NDArray[np.uint32] | None = None
@@ -76,6 +80,8 @@ class Cloud(Overlay):
         """Return the row nearest to `point` (in plot units) within `reach` pixels, or None."""
         view = self.getViewBox()
         rect = view.viewRect()
+        if self.piles:
+            return self._row_of_pile(point, reach, self.piles)
         if self._raster is None:
             across = (self._x - point.x()) * view.width() / rect.width()
             down = (self._y - point.y()) * view.height() / rect.height()
@@ -99,10 +105,45 @@ class Cloud(Overlay):
         if not len(self._x) or self.export.get("detail") == 0:
             return
         to_device, target = self.switch_to_pixels(painter)
-        if len(self._x) <= (MOST_VECTOR_POINTS if self.export else SYMBOL_LIMIT):
+        if self.piles:
+            self._paint_piles(painter, to_device, target, self.piles)
+        elif len(self._x) <= (MOST_VECTOR_POINTS if self.export else SYMBOL_LIMIT):
             self._paint_symbols(painter, to_device, target)
         else:
             self._paint_image(painter, to_device, target)
+
+    def _row_of_pile(self, point: QPointF, reach: int, piles: Piles) -> int | None:
+        """Return the first row of the nearest pile that covers `point` or is within reach of it."""
+        across, down = self.getViewBox().viewPixelSize()
+        distances = np.hypot((piles.x - point.x()) / across, (piles.y - point.y()) / down)
+        distances[distances > np.maximum(reach, _radii(piles))] = np.inf
+        if np.isinf(distances[spot := distances.argmin()]):
+            return None
+        return int(np.argmax((self._x == piles.x[spot]) & (self._y == piles.y[spot])))
+
+    def _paint_piles(
+        self, painter: QPainter, to_device: QTransform, target: QRectF, piles: Piles
+    ) -> None:
+        """Draw a marker for each spot, or a pie where its rows differ in colour."""
+        painter.setPen(Qt.PenStyle.NoPen)
+        for x, y, counts, radius in zip(piles.x, piles.y, piles.counts, _radii(piles), strict=True):
+            if not target.contains(place := to_device.map(QPointF(x, y))):
+                continue
+            present, start = np.flatnonzero(counts), 0
+            ends = (_FULL_TURN * counts[present].cumsum() // counts.sum()).tolist()
+            for code, end in zip(piles.codes[present], ends, strict=True):
+                painter.setBrush(self._color(code))
+                if len(present) == 1:
+                    draw_marker(painter, place, radius, self._markers[code] if self._markers else 0)
+                else:
+                    box = QRectF(place.x() - radius, place.y() - radius, 2 * radius, 2 * radius)
+                    painter.drawPie(box, start, end - start)
+                start = end
+
+    def _color(self, code: int) -> QColor:
+        color = QColor(self._palette[code])
+        color.setAlpha(255 if self._growth else 90 if code < 0 else 190)
+        return color
 
     def _paint_symbols(self, painter: QPainter, to_device: QTransform, target: QRectF) -> None:
         width = np.interp(len(self._x), [150, SYMBOL_LIMIT, 15_000], [7.5, 4.5, 2.6])
@@ -114,9 +155,7 @@ class Cloud(Overlay):
         inside &= abs(down - target.center().y()) <= target.height() / 2
         painter.setPen(Qt.PenStyle.NoPen)
         for code in np.unique(self._codes):
-            color = QColor(self._palette[code])
-            color.setAlpha(255 if self._growth else 90 if code < 0 else 190)
-            painter.setBrush(color)
+            painter.setBrush(self._color(code))
             rows = inside & (self._codes == code)
             marker = self._markers[code] if self._markers else 0
             for x, y in zip(across[rows].tolist(), down[rows].tolist(), strict=True):
@@ -141,3 +180,10 @@ class Cloud(Overlay):
         painter.drawImage(
             target, QImage(self._pixels.data, width, height, QImage.Format.Format_ARGB32)
         )
+
+
+def _radii(piles: Piles) -> Floats:
+    """Return each pile's radius in pixels, so that its area is in proportion to its rows."""
+    least, most = _PILE_RADII
+    roots = np.sqrt(piles.sizes)
+    return np.maximum(least, roots * min(1.3 * least, most / roots[0]))

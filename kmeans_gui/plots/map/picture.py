@@ -10,6 +10,7 @@ from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.present.map_axes import Axis
 from kmeans_gui.plots.map.coloring import Coloring
 from kmeans_gui.plots.map.marks import ellipses
+from kmeans_gui.plots.map.piles import Piles, find_piles
 from kmeans_gui.plots.map.scatter import Scatter
 
 _BADGE_ROWS = 20_000
@@ -23,11 +24,12 @@ class MapPicture:
     outlines: list[Floats]
     names: Sequence[str] = ()  # the clusters' names, for the legend of a saved picture
     cases: Sequence[str] = ()  # each row's name, to write beside its point
+    piles: Piles | None = None
 
     def draw_on(self, scatter: Scatter, *, glide: bool = False) -> None:
         same_axes = scatter.axes is self.axes
         scatter.names = self.names
-        scatter.show_axes(self.axes, self.coloring)
+        scatter.show_axes(self.axes, self.coloring, self.piles)
         scatter.marks.show_centers(self.centers, glide=glide and same_axes)
         scatter.marks.show_lines(self.outlines)
         scatter.cases.show_names(self.cases, *scatter.places)
@@ -56,7 +58,9 @@ def map_picture(
     centers = np.column_stack([_middles(axis, groups) for axis in axes])
     if curved and not any(axis.levels for axis in axes):
         centers = _on_own_rows(centers, x, y, labels)
-    return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines, names, cases)
+    coloring = coloring or Coloring(labels, k)
+    piles = find_piles(x, y, coloring.codes)
+    return MapPicture(axes, coloring, centers, outlines, names, cases, piles)
 
 
 def _on_own_rows(centers: Floats, x: Floats, y: Floats, labels: Ints) -> Floats:

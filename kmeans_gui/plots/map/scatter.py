@@ -18,6 +18,7 @@ from kmeans_gui.plots.map.case_labels import CaseLabels
 from kmeans_gui.plots.map.cloud import Cloud
 from kmeans_gui.plots.map.coloring import Coloring
 from kmeans_gui.plots.map.marks import Marks
+from kmeans_gui.plots.map.piles import Piles
 from kmeans_gui.plots.saving.page import LegendEntry
 from kmeans_gui.plots.ticks import UnitAxis
 
@@ -85,7 +86,12 @@ class Scatter(Figure):
     def places(self) -> tuple[Floats, Floats]:
         return (self.axes[0].values, self.axes[1].values) if self.axes else (_NOTHING, _NOTHING)
 
-    def show_axes(self, axes: tuple[Axis, Axis] | None, coloring: Coloring | None = None) -> None:
+    def show_axes(
+        self,
+        axes: tuple[Axis, Axis] | None,
+        coloring: Coloring | None = None,
+        piles: Piles | None = None,
+    ) -> None:
         """Show the rows on `axes`.
 
         New axes zoom to all but the outliers; the same axes keep the zoom.
@@ -101,10 +107,12 @@ class Scatter(Figure):
             self.selection = self.selection[:0]
             self.marks.show_centers(np.empty((0, 2)))
             self.marks.show_lines([])
-        self.show_coloring(coloring or Coloring(np.full(len(self.places[0]), -1, np.int8), 0))
+        self.show_coloring(
+            coloring or Coloring(np.full(len(self.places[0]), -1, np.int8), 0), piles
+        )
 
-    def show_coloring(self, coloring: Coloring) -> None:
-        self.coloring = coloring
+    def show_coloring(self, coloring: Coloring, piles: Piles | None = None) -> None:
+        self.coloring, self.cloud.piles = coloring, piles
         self.restyle()
 
     def show_selection(self, rows: Ints) -> None:
@@ -117,6 +125,15 @@ class Scatter(Figure):
             x, y, self.coloring.codes[rows], self.coloring.palette, self.coloring.markers
         )
         self.cloud.setOpacity(0.4 if len(rows) > 1 else 1.0)
+
+    @property
+    def hides_rows(self) -> bool:
+        """Return whether the view is zoomed or panned so that a part of the map is out of it."""
+        (left, right), (low, high) = self.view.viewRange()
+        (x0, x1), (y0, y1) = (
+            (axis.usual_range for axis in self.axes) if self.axes else ((0, 1),) * 2
+        )
+        return self.beyond > 0 or left > x0 or right < x1 or low > y0 or high < y1
 
     def fit_view(self) -> None:
         """Zoom out to show all rows, including outliers."""
@@ -141,8 +158,8 @@ class Scatter(Figure):
         self._show_ranges(across, up, int(np.count_nonzero(beyond & ~np.isnan(x + y))))
 
     def _show_ranges(self, across: Range, up: Range, beyond: int) -> None:
-        self.view.setRange(xRange=across, yRange=up, padding=0.05)
         self.beyond = beyond
+        self.view.setRange(xRange=across, yRange=up, padding=0.05)
         self._say_beyond()
 
     def _say_beyond(self) -> None:
@@ -161,6 +178,8 @@ class Scatter(Figure):
             for name, color in zip(self.coloring.legend, self.coloring.palette, strict=False)
             if not self.is_printing  # a saved picture has its own legend
         ]
+        if piles := self.cloud.piles:
+            entries.append(f"Larger dots hold more rows, up to {piles.sizes[0]:,}.")
         self._legend.setText(" &nbsp; ".join(entries), color=self.colors.muted)
         self._legend.setMinimumSize(0, 0)
         self._legend.setMaximumHeight(self.fontMetrics().height() + 8 if entries else 0)
@@ -192,10 +211,20 @@ class Scatter(Figure):
             self.fit_view()
             return
         row = self.cloud.row_near(point)
-        self.picked.emit(np.array([] if row is None else [row], np.intp))
+        self.picked.emit(np.empty(0, np.intp) if row is None else self._pile_of(row))
 
     def tip_at(self, place: QPointF) -> str:
         if self.describe_row is None or not self.view.sceneBoundingRect().contains(place):
             return ""
         row = self.cloud.row_near(self.view.mapSceneToView(place))
-        return "" if row is None else self.describe_row(row)
+        if row is None:
+            return ""
+        size = len(self._pile_of(row))
+        return f"{size:,} rows lie here. The first:\n" * (size > 1) + self.describe_row(row)
+
+    def _pile_of(self, row: int) -> Ints:
+        """Return the rows that are drawn as one dot with this row."""
+        x, y = self.places
+        return (
+            np.flatnonzero((x == x[row]) & (y == y[row])) if self.cloud.piles else np.array([row])
+        )

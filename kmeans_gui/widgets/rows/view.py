@@ -58,8 +58,10 @@ class _Chips(QStyledItemDelegate):
 class RowsView(QTableView):
     too_much_to_copy = Signal()
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, is_steady: bool = False) -> None:
+        """With `is_steady`, the Cluster column has its room before a result arrives."""
         super().__init__(wordWrap=False)
+        self._is_steady = is_steady
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
         self._known: list[str] = []  # the previous column names, to detect added columns
@@ -89,11 +91,13 @@ class RowsView(QTableView):
         self._scrolled = bar.value() if old else self._scrolled
         same = table and old and table.columns[0].cells is old.columns[0].cells
         widths = [self.columnWidth(i) for i in range(self.rows.columnCount())] if same else []
+        top = self.verticalScrollBar().value()
+        same_rows = same and np.array_equal(order, self.rows.order)
         self._place_scores(in_front=False)
         self.rows.show_rows(table, result, order)
         for section, width in enumerate(widths or self._measured_widths()):
             self.setColumnWidth(section, width or 200)
-        self.setColumnHidden(CLUSTER_COLUMN, result is None)
+        self.setColumnHidden(CLUSTER_COLUMN, result is None and not self._is_steady)
         self._place_scores(in_front=True)
         self._widen_for_names()
         if table:  # scroll to any columns that a step has just added
@@ -103,6 +107,7 @@ class RowsView(QTableView):
             )
             self.updateGeometries()
             bar.setValue(bar.maximum() if grew else self._scrolled * (known == self._known))
+            self.verticalScrollBar().setValue(top if same_rows else 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -111,7 +116,7 @@ class RowsView(QTableView):
     def _widen_for_names(self) -> None:
         """Widen the Cluster column into unused space, as far as the longest name needs."""
         spare, result = self.viewport().width() - self.header.length(), self.rows.result
-        if result and spare > 0:
+        if result and spare > 0 and not self._is_steady:
             need = max(map(self.fontMetrics().horizontalAdvance, result.names)) + _CHIP + 18
             width = self.columnWidth(CLUSTER_COLUMN)
             self.setColumnWidth(CLUSTER_COLUMN, max(width, min(need, width + spare)))

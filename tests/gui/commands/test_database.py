@@ -51,7 +51,7 @@ def pick(studio, dialog, name):
 
 
 def connected(studio, url):
-    studio.click(studio.window.start.database_link)
+    studio.act("Open database")
     dialog = dialog_of(studio)
     paste(dialog.login.server, url)
     studio.click(dialog.login.connect_button)

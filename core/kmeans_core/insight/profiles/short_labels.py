@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from kmeans_core.base.memo import memoize
 from kmeans_core.insight.profiles.questions import gist, items_of, main_clause
 from kmeans_core.prepare.columns import is_mark
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, Table
 from kmeans_core.vocabulary.labels import ABBREVIATIONS, UNITS
 
 LONGEST = 44  # a label with more characters loses its side clauses
@@ -28,6 +29,14 @@ def labels_of(columns: Sequence[Column], longest: int = LONGEST) -> dict[str, st
     """Map each column's name to its short label, or to the label that the user gave it."""
     given = {column.name: column.label for column in columns if column.label}
     return automatic_labels(columns, longest, given.values()) | given
+
+
+@memoize
+def labels_of_long_names(table: Table) -> dict[str, str]:
+    """Map each name that is too long for a list, such as a survey's question, to a short label."""
+    long = [column.name for column in table.columns if len(column.title) > LONGEST]
+    labels = labels_of(table.columns) if long else {}
+    return {name: labels[name] for name in long}
 
 
 def automatic_labels(

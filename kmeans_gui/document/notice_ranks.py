@@ -1,0 +1,28 @@
+"""Ranks the notices about a table and its result by how much they bear on the clusters."""
+
+# The notices' names, from the most pressing group to the least. Any other notice ranks with the
+# empty group, so that a new one is neither first nor buried.
+_GROUPS: tuple[tuple[str, ...], ...] = (
+    # The rows are not yet what is to be clustered, or they were made from other rows.
+    ("repeating-id", "summary-form"),
+    # The clusters mean something else than the user would assume.
+    ("level-out", "series", "weights-ignored", "no-dense-groups", "outlier-cluster"),
+    # The result may be wrong or biased until the user has decided something.
+    (
+        "code-for-unknown", "date-order", "decimal-mark", "ids-alike", "inner-totals",
+        "left-out-differ", "mixed-units", "no-header", "no-structure", "not-numbers", "row-weight",
+        "survey-design", "unsaved-formulas",
+    ),
+    (),
+    # The app did the usual thing, and says so.
+    (
+        "counted-to", "encoding", "filled", "header-rows", "mislabelled", "names-changed",
+        "partly-known", "row-names", "same-names", "side-notes",
+    ),
+)  # fmt: skip
+RANKS = {name: rank for rank, names in enumerate(_GROUPS) for name in names}
+
+
+def rank_of(name: str) -> int:
+    """Return the rank of the notice with this name, where 0 is shown first."""
+    return RANKS.get(name, _GROUPS.index(()))

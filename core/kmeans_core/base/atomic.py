@@ -149,15 +149,18 @@ def _fault_on_windows(name: str) -> str | None:
 
 def _copy_access(old: Path, new: Path) -> None:
     """Give the new file the old one's owner, group and permissions, and never wider access."""
-    with suppress(OSError):  # there is no old file, or the disk knows no permissions
+    # Skip the copy if there is no old file, or if the disk has no permissions.
+    with suppress(OSError):
         before = old.stat()
         mode = stat.S_IMODE(before.st_mode)
         if sys.platform != "win32":
-            for owner in (-1, before.st_uid):  # only an administrator may give a file away
+            # Try the old group first and then the old owner, which only an administrator may set.
+            for owner in (-1, before.st_uid):
                 with suppress(OSError):
                     os.chown(new, owner, before.st_gid)
             if new.stat().st_gid != before.st_gid:
-                # The old group's rights must not pass to ours, which gets those of everyone else.
+                # The new file has another group, so give that group only the rights that everyone
+                # had.
                 mode = mode & ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
         new.chmod(mode)
         if sys.platform == "linux":

@@ -21,7 +21,7 @@ NO_EXTENSIONS = {
 class SqlType:
     """Says how the database that a column was read from stores it."""
 
-    dialect: str  # a key of `DIALECTS`
+    dialect: str  # the database's key in `DIALECTS`, such as "duckdb"
     kind: SqlKind
 
 
@@ -41,61 +41,74 @@ class Dialect:
     # The clause that stops the optimiser from copying a joined value into each place that uses it.
     fence: Literal["offset", "limit"] | None = None
 
-    # Text
+    # Fields about text. A template is a piece of SQL in which x stands for the input.
     text_type: str = "TEXT"
-    cell_as_text: str = "CAST(x AS TEXT)"  # template: a cell of any type, with all of its digits
-    national_literals: bool = False  # whether text beyond the code page must be written N'text'
-    expands_variables: bool = False  # whether ${name} is replaced even between quotes
+    # SQL template that writes a cell of any type as text, with all of its digits.
+    cell_as_text: str = "CAST(x AS TEXT)"
+    # Whether a text with characters outside the database's code page must be written N'text'.
+    national_literals: bool = False
+    expands_variables: bool = False  # whether the database replaces ${name} even between quotes
     length_ignores_trailing_spaces: bool = False
-    # Template, only where LOWER may know no letters but A to Z: the text with each letter of `old`
-    # changed to the one at its place in `new`. It may name two columns, km_done and km_rest.
+    # SQL template that changes each letter of `old` in a text to the matching letter of `new`. It
+    # is needed only where LOWER may know just A to Z, and may name two columns, km_done and
+    # km_rest.
     translate: str = ""
-    # Template: true if the text has a ligature, a full-width letter, or an accent that is a
-    # character of its own.
+    # SQL template that is true if a text has a ligature, a full-width letter, or an accent that is
+    # a character of its own.
     needs_normalising: str = "1 = 0"
-    # Template: true if the cell's type is text. `probe` is text that its other types can read.
+    # SQL template that is true if a cell's type is text. Its `probe` is a text that the other types
+    # can read too.
     is_text: str
-    exact_text: str = "x"  # template: the text, to be compared with regard to case and accents
-    has_digit: str  # template: true if the text has a digit, if possible also a full-width one
+    exact_text: str = "x"  # SQL template that makes a text compare with regard to case and accents.
+    # SQL template that is true if a text has a digit, if possible also a full-width one.
+    has_digit: str
 
-    # Numbers
-    cell_as_number: str = "CAST(x AS DOUBLE)"  # template: a cell of any type but text
-    plain_number: str  # template: the number in a text such as -1.5e3, and NULL for other text
-    # Template: a double as text, with 15 significant figures and no zeros at the end.
+    # Fields about numbers.
+    # SQL template that turns a cell of any type but text into a number.
+    cell_as_number: str = "CAST(x AS DOUBLE)"
+    # SQL template that reads the number in a text such as -1.5e3, and gives NULL for other text.
+    plain_number: str
+    # SQL template that writes a double as text, with 15 significant figures and no trailing zeros.
     number_text: str = "PRINTF('%.15g', x)"
 
-    # Dates. All of these are templates.
-    has_zone: str = "1 = 0"  # true if the cell's type is a time with a time zone
-    seconds: str  # the seconds since 1970 of a date, or of a time without a zone, taken as UTC
-    zoned_seconds: str = ""  # the same for a time with a zone, where `seconds` would ignore it
-    # The days since 1970 of a cell of a known type, where that is quicker than through `seconds`.
+    # Fields about dates.
+    has_zone: str = "1 = 0"  # SQL template that is true if a cell is a time with a time zone
+    # SQL template for the seconds since 1970 of a date, or of a time without a zone, taken as UTC.
+    seconds: str
+    # SQL template for the seconds since 1970 of a time with a zone, if `seconds` would ignore the
+    # zone.
+    zoned_seconds: str = ""
+    # SQL templates for the days since 1970, by type of cell, where they are quicker than `seconds`.
     days: Mapping[SqlKind, str] = field(default_factory=dict, compare=False)
-    date_of_day: str  # the date that is x whole days after 1 January 1970
-    timestamp_of_second: str  # the date and time that is x whole seconds after it
+    date_of_day: str  # SQL template for the date that is x whole days after 1 January 1970
+    # SQL template for the time that is x whole seconds after 1 January 1970.
+    timestamp_of_second: str
     year: str = "EXTRACT(YEAR FROM x)"
     month: str = "EXTRACT(MONTH FROM x)"
     day: str = "EXTRACT(DAY FROM x)"
 
-    # Functions
-    character: str = "CHR"  # gives the character that has a code
+    # Fields about SQL functions.
+    character: str = "CHR"  # the SQL function that turns a character code into a character
     least: str = "LEAST"
-    stdev: str | None = "STDDEV_SAMP"  # None where the database has no such aggregate
-    has_median: bool = True  # as an aggregate
-    stop: str  # template: fails with the text x in its message, and has a number's type
+    # The SQL aggregate for a standard deviation, or None if the database has none.
+    stdev: str | None = "STDDEV_SAMP"
+    has_median: bool = True  # whether the database has an aggregate function for the median
+    # SQL template that makes the query fail with the text x in its message. Its type is a number.
+    stop: str
 
-    # Reading from a server
-    products: tuple[str, ...] = ()  # what its ODBC driver calls the database, in lower case
+    # Fields about reading from a server.
+    products: tuple[str, ...] = ()  # the names that ODBC drivers give this database, in lower case
     read_only: tuple[str, ...] = ()  # the statements that forbid a connection to write
-    # Template: a seeded random number from 0 to 1 for each row of the table x. It is "" if the
-    # database has none, and then the app runs all steps itself.
+    # SQL template that gives each row of the table x a seeded random number from 0 to 1. If it is
+    # "", the database cannot sample, and the app runs all steps itself.
     draw: str = ""
-    seeding: tuple[str, ...] = ()  # the statements that make `draw` repeat
-    tuning: tuple[str, ...] = ()  # the statements that suit a transaction to a large summary
+    seeding: tuple[str, ...] = ()  # the SQL statements that seed the database's random numbers
+    tuning: tuple[str, ...] = ()  # the SQL statements that speed up a large summary
     sorts_for_distinct: bool = False  # whether COUNT(DISTINCT x) makes a grouping slow
     cleans_text_slowly: bool = False  # whether it pays to check first if a text column is tidy
 
-    # Limits
-    most_columns: int | None = None  # in one SELECT
+    # The database's limits on the size of a query.
+    most_columns: int | None = None  # the most columns that one SELECT may have
     most_bytes: int | None = None
     most_names_and_constants: int | None = None
 
@@ -125,7 +138,7 @@ DIALECTS = {
         products=("sqlite",),
         read_only=("PRAGMA query_only = ON",),
         layout="subquery",
-        # It has no TRANSLATE, so this takes a letter at a time until the rest is plain text.
+        # SQLite has no TRANSLATE, so replace one letter at a time until the rest is plain text.
         translate="(WITH RECURSIVE km_letters(km_done, km_rest) AS (SELECT '', x UNION ALL "
         "SELECT km_done || SUBSTRING(new || km_rest, "
         "INSTR(old || km_rest, SUBSTRING(km_rest, 1, 1)), 1), SUBSTRING(km_rest, 2) "
@@ -142,15 +155,16 @@ DIALECTS = {
         character="CHAR",
         least="MIN",
         has_digit="x GLOB ('*[0-9' || CHAR(65296, 45, 65305) || ']*')",
-        # The cast makes 0 of any text. The comparison converts only text that is a number.
+        # SQLite's cast turns any word into 0, so compare it with the cell to tell real numbers.
         plain_number="CASE WHEN CAST(x AS REAL) = x THEN CAST(x AS REAL) END",
         # SQLite would take a number for a Julian day, and 31 February for a day in March.
         seconds="CASE WHEN DATE(SUBSTRING(x, 1, 10), '+0 days') = SUBSTRING(x, 1, 10) "
         "THEN CAST(STRFTIME('%s', x) AS REAL) END",
         date_of_day="DATE(x * 86400, 'unixepoch')",
         timestamp_of_second="DATETIME(x, 'unixepoch')",
-        stop="JSON_TYPE('{}', x)",  # it has no function that fails on purpose, but this is no path
-        most_columns=2_000,  # SQLITE_MAX_COLUMN
+        # SQLite has no function that fails on purpose, so pass the message as an invalid JSON path.
+        stop="JSON_TYPE('{}', x)",
+        most_columns=2_000,  # SQLite's default limit, SQLITE_MAX_COLUMN
     ),
     "postgres": Dialect(
         title="PostgreSQL",
@@ -158,13 +172,14 @@ DIALECTS = {
         products=("postgresql",),
         read_only=("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",),
         draw="RANDOM()",
-        # The same numbers reach the same rows only if one process reads the table from its start.
+        # A seeded sample repeats only if one process reads the table from its start.
         seeding=(
             "SET LOCAL max_parallel_workers_per_gather = 0",
             "SET LOCAL synchronize_seqscans = off",
             "SET LOCAL seed = 0",
         ),
-        # With the default of 4 MB, the totals of 100,000 customers would spill to the disk.
+        # Raise the working memory: with the default of 4 MB, the totals of 100,000 customers would
+        # spill to the disk.
         tuning=(
             "SELECT SET_CONFIG('work_mem', '64MB', TRUE) "
             "WHERE PG_SIZE_BYTES(CURRENT_SETTING('work_mem')) < PG_SIZE_BYTES('64MB')",
@@ -177,8 +192,8 @@ DIALECTS = {
         # LOWER knows only A to Z in the C locale. TRANSLATE is slow, so plain text skips it.
         translate="CASE WHEN OCTET_LENGTH(x) = LENGTH(x) THEN x ELSE TRANSLATE(x, old, new) END",
         needs_normalising=r"x ~ '[\u0300-\u036F\uFB00-\uFB06\uFF01-\uFF5E]'",
-        # There is no cast from money to a double, and NUMERIC would round a double. The way
-        # through text is valid for every type, as both branches must be.
+        # PostgreSQL cannot cast money to a double, and NUMERIC would round a double. So cast
+        # through text, which is valid for every type, as both branches of a CASE must be.
         cell_as_number="CAST(CASE WHEN PG_TYPEOF(x) = CAST('money' AS REGTYPE) "
         "THEN CAST(CAST(x AS NUMERIC) AS TEXT) ELSE CAST(x AS TEXT) END AS DOUBLE PRECISION)",
         is_text="PG_TYPEOF(x) IN ('text', 'varchar', 'bpchar')",
@@ -190,7 +205,8 @@ DIALECTS = {
         zoned_seconds="EXTRACT(EPOCH FROM CAST(x AS TIMESTAMPTZ))",
         days={
             "date": "CASE WHEN ISFINITE(x) THEN CAST(x - DATE '1970-01-01' AS FLOAT8) END",
-            # With its schema, sqlglot does not turn it into EXTRACT, which gives a slow NUMERIC.
+            # Name DATE_PART with its schema, or sqlglot turns it into EXTRACT, which gives a slow
+            # NUMERIC.
             "time": "CASE WHEN ISFINITE(x) THEN PG_CATALOG.DATE_PART('epoch', x) / 86400 END",
         },
         date_of_day="DATE '1970-01-01' + CAST(x AS INT)",
@@ -210,7 +226,8 @@ DIALECTS = {
         needs_normalising=r"x RLIKE "
         r"'[\\x{300}-\\x{36F}\\x{FB00}-\\x{FB06}\\x{FF01}-\\x{FF5E}]'",
         has_digit=r"x RLIKE '\\p{Nd}'",
-        # Java would also read 5d and 5f as numbers.
+        # Require a digit or a point at the end, since Spark's Java would also read 5d and 5f as
+        # numbers.
         plain_number="CASE WHEN x RLIKE '[0-9.]$' THEN TRY_CAST(x AS DOUBLE) END",
         has_zone="TYPEOF(x) = 'timestamp'",
         seconds="TIMESTAMPDIFF(SECOND, TIMESTAMP_NTZ '1970-01-01', TRY_CAST(x AS TIMESTAMP_NTZ))",
@@ -283,19 +300,21 @@ DIALECTS = {
         national_literals=True,
         stdev="STDEV",
         has_median=False,
-        # The probe takes on the cell's type, and only as text is it written as it was before.
+        # To test for text, convert a probe to the cell's type and back. Only a text type leaves the
+        # probe unchanged.
         is_text="CAST(COALESCE(NULLIF(x, x), probe) AS NVARCHAR(40)) = probe",
         character="NCHAR",
         has_digit="x LIKE '%[0-9]%'",
-        plain_number="TRY_CAST(NULLIF(x, '') AS FLOAT)",  # blank text would be 0
+        plain_number="TRY_CAST(NULLIF(x, '') AS FLOAT)",  # SQL Server would read blank text as 0
         seconds="DATEDIFF_BIG(SECOND, '1970-01-01', "
         "SWITCHOFFSET(TRY_CAST(x AS DATETIMEOFFSET), '+00:00'))",
         date_of_day="DATEADD(DAY, CAST(x AS INT), CAST('1970-01-01' AS DATE))",
         timestamp_of_second="DATEADD(SECOND, x % 86400, "
         "DATEADD(DAY, x / 86400, CAST('1970-01-01' AS DATETIME2)))",
-        stop="CAST(x AS INT)",  # the error for FLOAT does not show the text
+        # Fail by a cast to INT, since SQL Server's error for FLOAT does not show the text.
+        stop="CAST(x AS INT)",
         most_columns=4_096,
-        most_names_and_constants=65_535,  # its error 8632
+        most_names_and_constants=65_535,  # a larger query fails with SQL Server's error 8632
     ),
 }
 DUCKDB = DIALECTS["duckdb"]  # the database in which the app itself runs formulas

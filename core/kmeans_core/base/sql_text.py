@@ -9,7 +9,8 @@ from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, filled_in, text
 
 _LAST_CAPITAL = 0x1E921  # the last code point that has a lower case, in Unicode 16
-_MOST_REPLACED = 3  # more nested calls of REPLACE could fill the parser's stack in older SQLite
+# The most calls of REPLACE to nest. More could fill the parser's stack in older SQLite.
+_MOST_REPLACED = 3
 
 
 def lower_case(node: Node, dialect: Dialect, compared_with: Iterable[str] | None = None) -> Node:
@@ -24,7 +25,8 @@ def lower_case(node: Node, dialect: Dialect, compared_with: Iterable[str] | None
     if compared_with is not None:
         wanted = set(each_letter_lower("".join(compared_with)))
         letters = {capital: small for capital, small in letters.items() if small in wanted}
-        # The Kelvin sign would otherwise be listed for every word with a k.
+        # Leave out the Kelvin sign, whose lower case is k, or it would be listed for every word
+        # with a k.
         letters.pop("\N{KELVIN SIGN}", None)
     if len(letters) > _MOST_REPLACED:
         return filled_in(

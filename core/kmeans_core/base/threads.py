@@ -10,7 +10,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-import numpy  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
+# Import NumPy now, so that its linear algebra library (BLAS) is loaded before threadpoolctl looks
+# for it.
+import numpy  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
 _Item = TypeVar("_Item")
@@ -53,7 +55,7 @@ def parallel_map(work: Callable[[_Item], _Answer], items: Iterable[_Item]) -> li
         drain()
     finally:
         begun = [helper for helper in helpers if not helper.cancel()]
-        # This waits for every helper, so that no work goes on after the call returns.
+        # Wait for every worker thread, so that no work goes on after the call returns.
         errors = [helper.exception() for helper in begun]
     for error in filter(None, errors):
         raise error
@@ -98,12 +100,12 @@ def one_blas_thread() -> Iterator[None]:
 def _set_blas_threads(counts: list[int]) -> None:
     for library, count in zip(_blas(), counts, strict=True):
         library.set_num_threads(count)
-        # From threadpoolctl 3.8 on, OpenBLAS obeys only the first thread that set its limit,
-        # until that thread lets go. The last holder may well be another thread.
+        # Release this thread's control of OpenBLAS. From threadpoolctl 3.8 on, OpenBLAS obeys only
+        # the first thread that set its limit, and another thread may be the one to restore it.
         getattr(library, "clear_controlling_thread", lambda: None)()
 
 
 @cache
 def _blas() -> list[Any]:
-    # Finding the BLAS libraries takes milliseconds.
+    # The list of linear algebra (BLAS) libraries is cached, since finding them takes milliseconds.
     return ThreadpoolController().select(user_api="blas").lib_controllers

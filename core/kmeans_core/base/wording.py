@@ -63,7 +63,8 @@ def level_label(label: str, level: str) -> str:
 
     A level that already holds the label stands alone: "Non-smoker", not "Smoker: Non-smoker".
     """
-    # An item that several questions ask about has a word of its question after it: "Tea (buy)".
+    # Drop a word in brackets at the end of the label. It only says which question an item belongs
+    # to, as in "Tea (buy)".
     item = re.sub(r" \([^\W\d]+\)$", "", label)
     as_words = rf"(?<!\w){re.escape(item.casefold())}(?!\w)"
     if len(item) > 2 and re.search(as_words, " ".join(level.casefold().split())):

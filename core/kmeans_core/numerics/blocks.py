@@ -129,7 +129,8 @@ def weighted_sums(shares: Reals, block: Reals) -> Reals:
     cells, n_rows = len(shares) * len(block), block.shape[1]
     width = _panel_width(cells, n_rows)
     if cells <= _HOLDS_THE_GIL and cells * n_rows > _SMALL_PRODUCT // 2:
-        # Use more strips, so that the result is large enough for NumPy to let other threads run.
+        # Cut the rows into more strips, so that the product is large enough for NumPy to let other
+        # threads run.
         width = min(width or n_rows, n_rows // (_HOLDS_THE_GIL // cells + 1))
     if not width:
         return shares @ block.T

@@ -40,7 +40,7 @@ def content_order(points: Floats, names: Sequence[str], progress: Progress) -> C
     n_rows, width = points.shape
 
     def highest_in(rows: slice) -> Floats:
-        # The maximum is several times faster in Fortran order.
+        # Copy to column-major (Fortran) order, in which a column's maximum is several times faster.
         return np.asfortranarray(points[rows]).max(axis=0)
 
     highest = np.max(map_blocks(highest_in, n_rows, width, progress), axis=0)
@@ -59,7 +59,7 @@ def fast_argsort(keys: Floats) -> Ints:
     with its index into one integer, and a second sort mends the few that the other bits decide.
     """
     index_bits = len(keys).bit_length()
-    packed = (keys - keys.min()).view(np.int64)  # floats from zero up sort as their bits do
+    packed = (keys - keys.min()).view(np.int64)  # non-negative floats sort as their bits do
     packed &= -1 << index_bits
     packed |= np.arange(len(keys))
     packed.sort()

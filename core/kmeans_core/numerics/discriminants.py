@@ -32,7 +32,7 @@ def discriminants(points: Floats, labels: Ints) -> Projection:
         first = axes[:, 0] / np.linalg.norm(axes[:, 0])
         rest = (points - mean) - np.outer((points - mean) @ first, first)
         axes[:, 1] = principal_components(rest).axes[:, 0]
-    # The sign is arbitrary; fixing it keeps the picture from flipping between runs.
+    # Fix each axis's sign, which is arbitrary, so that the picture does not flip between runs.
     return Projection(mean, axes * np.where(axes.sum(axis=0) < 0, -1, 1), shares)
 
 

@@ -24,7 +24,7 @@ def distances(points: Floats, others: Floats) -> Floats:
 
 def distances_to(others: Floats) -> Callable[[Floats], Floats]:
     """Return a function that gives the distances from any block of points to `others`."""
-    # With the origin amid the rows, large offsets cost no precision.
+    # Move the origin to the middle of the rows, so that large values cost no precision.
     middle = approximate_median(others)
     lifted = lift_rows(others.T, middle, np.float64)
 

@@ -30,7 +30,7 @@ def principal_components(points: Floats) -> Projection:
     sample = points[sample_rows(n_rows, max(500, _SAMPLE_CELLS // width))]
     mean = sample.mean(axis=0)
     sample = sample - mean
-    # Of the two Gram matrices, the smaller gives the same components.
+    # Use the smaller of XᵀX and XXᵀ, since both give the same principal components.
     wide = width > len(sample)
     variances, vectors = np.linalg.eigh(sample @ sample.T if wide else sample.T @ sample)
     axes, shares = np.zeros((width, 2)), np.zeros(2)
@@ -38,7 +38,7 @@ def principal_components(points: Floats) -> Projection:
         if variances[-1 - component] <= 1e-14 * variances[-1]:
             break
         axis = sample.T @ vectors[:, -1 - component] if wide else vectors[:, -1 - component]
-        # The sign is arbitrary; fixing it keeps the picture from flipping between runs.
+        # Fix the axis's sign, which is arbitrary, so that the picture does not flip between runs.
         axes[:, component] = axis / np.copysign(np.linalg.norm(axis), axis.sum() + 1e-3 * axis[0])
         shares[component] = variances[-1 - component] / variances.sum()
     return Projection(mean, axes, shares)

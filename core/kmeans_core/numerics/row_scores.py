@@ -14,7 +14,8 @@ from kmeans_core.numerics.blocks import (
     map_blocks,
 )
 
-# The most distances computed. They take about a second, and cover all pairs of 20,000 rows.
+# The most pairwise distances to compute for silhouettes. They take about a second, and cover all
+# pairs of 20,000 rows.
 _MOST_PAIRS = 400_000_000
 # The fewest rows sampled from each cluster.
 _FEWEST_REFERENCES = 48
@@ -22,8 +23,10 @@ _FEWEST_REFERENCES = 48
 
 @dataclass(frozen=True, eq=False)
 class RowScores:
-    separation: Floats  # the silhouette of Rousseeuw (1987); 0 for a row alone in its cluster
-    second: Ints  # the other cluster whose rows are nearest on average, or -1 if there is none
+    # Each row's silhouette (Rousseeuw 1987), which is 0 for a row alone in its cluster.
+    separation: Floats
+    # For each row, the other cluster that is nearest on average, or -1 if there is none.
+    second: Ints
 
 
 def row_scores(
@@ -94,6 +97,7 @@ def _references(
     many, many_shares = drawn(max(20 * quota, 5_000))
     center, offsets = many_shares @ many, few - shares @ few
     spread, own_spread = many_shares @ (many - center) ** 2, shares @ offsets**2
-    # A column with a rare value may hardly vary in the sample, and is then left as it is.
+    # Stretch the sample to the cluster's variance, except in a column that hardly varies in the
+    # sample, such as one with a rare value.
     stretch = np.divide(spread, own_spread, out=np.ones(len(center)), where=own_spread > spread / 4)
     return center + offsets * np.sqrt(stretch), shares

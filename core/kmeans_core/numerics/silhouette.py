@@ -21,7 +21,7 @@ SILHOUETTE_ROWS, _MOST_CELLS = 4_000, 3_000_000
 class Silhouette:
     overall: float
     per_cluster: tuple[float, ...]
-    sample_size: int  # the rows measured, which are all of them in a small table
+    sample_size: int  # the number of rows measured, which is all of them in a small table
 
 
 def silhouette(points: Floats, labels: Ints, seed: int, progress: Progress = SILENT) -> Silhouette:
@@ -56,8 +56,8 @@ def quick_silhouette(points: Floats, labels: Ints, centers: Floats, weights: Flo
     """
     squares, sizes = distances_to(centers)(points) ** 2, np.bincount(labels, weights)
     spreads = np.bincount(labels, squares[np.arange(len(labels)), labels] * weights) / sizes
-    # A row's zero distance to itself must not count. `_widths` corrects for it as in a plain mean,
-    # which is twice what a root mean square needs, so this factor takes half of that back.
+    # Leave a row's zero distance to itself out of its mean distance. `_widths` corrects for that as
+    # in a plain mean, twice what a root mean square needs, so this factor takes half back.
     others = np.sqrt(np.maximum(1 - weights / sizes[labels], 0))
     sums: Floats = np.sqrt(squares + spreads) * sizes
     sums[np.arange(len(labels)), labels] *= others

@@ -11,7 +11,8 @@ from kmeans_core.numerics.pca import main_directions
 # An outlier lies this many times the range of a column's middle 90% beyond that range.
 # In a normal column that is 11 standard deviations from the mean.
 _OUTLIER_RANGES = 3
-_MOST_OUTLIERS = 0.01  # if a larger share of the rows is far out, they may be a real group
+# The largest share of rows that may count as outliers. More may be a real group.
+_MOST_OUTLIERS = 0.01
 
 
 def smooth_sample(
@@ -42,7 +43,8 @@ def _categories_as_ranks(sample: Floats, categories: Sequence[slice]) -> Floats:
         indicators = sample[:, span]
         yes = indicators > indicators.min(axis=0)
         ranks = yes[:, np.argsort(-yes.sum(axis=0), kind="stable")].argmax(axis=1)
-        spread = np.sqrt(indicators.var(axis=0).sum())  # the category keeps its total variance
+        # The ranks are scaled to have the same total variance as the category's 0/1 columns.
+        spread = np.sqrt(indicators.var(axis=0).sum())
         ranked[:, span.start] = ranks / (ranks.std() or 1) * spread
         keep[span.start + 1 : span.stop] = False
     return ranked[:, keep]
@@ -54,7 +56,8 @@ def jitter(points: Floats, seed: int, progress: Progress) -> Floats:
     Each value moves at most halfway to the next value of its column, so measurements hardly move.
     A step much wider than those beside it is taken for a real gap, and stays open.
     """
-    # The 3 picks a separate random stream, in case the table was generated from the same seed.
+    # Add 3 to the seed to get a separate random stream, in case the table was generated from the
+    # same seed.
     rng, smooth = np.random.default_rng([seed, 3]), np.array(points, order="F")
     for column in smooth.T:
         progress.check()

@@ -19,7 +19,7 @@ class ClusterMoments:
     """Holds the weighted means and covariances from which linear discriminants are made."""
 
     shares: Floats  # each cluster's share of the rows
-    means: Floats  # shape (k, d)
+    means: Floats  # each cluster's mean, shape (k, d)
     within: Floats  # the pooled covariance within the clusters, shape (d, d)
     total: Floats  # the covariance of all rows, shape (d, d)
 
@@ -41,7 +41,7 @@ class ClusterMoments:
 
         A variable is a slice of the columns, so that a category's levels enter together.
         """
-        # These are the covariances that remain once the chosen variables are regressed out.
+        # The two covariance matrices are updated as each chosen variable is regressed out.
         within, total = self.within.copy(), self.total.copy()
 
         def log_lambda(index: int) -> float:

@@ -9,8 +9,8 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.blocks import one_hot
 from kmeans_core.numerics.distances import distances
 
-# Limits on the density midway between two centres, as a share of that at the sparser centre. Two
-# equal normal groups dip this far when they are 3.1 and 3.6 standard deviations apart.
+# Two clusters have a valley between them if the density midway is below this share of that at the
+# sparser centre. Two equal normal groups dip this far at 3.1 and 3.6 standard deviations apart.
 VALLEY, DEEP_VALLEY = 0.6, 0.4
 # Where rows are counted on the line from one centre (0) to the other (1). The positions are
 # symmetric, so reversing them gives the view from the other centre.

@@ -46,7 +46,7 @@ def ward_linkage(points: Floats, weights: Floats, progress: Progress) -> WardLin
     """
     n, sizes = len(points), weights.astype(float)
     costs = _pair_costs(points, sizes, progress)
-    merged_away = np.zeros(n)  # infinity for each place that is no longer in use
+    merged_away = np.zeros(n)  # infinity marks a cluster that was merged into another
     merges: list[tuple[float, int, int]] = []
     chain = [0]
     while len(merges) < n - 1:
@@ -74,7 +74,8 @@ def _pair_costs(points: Floats, sizes: Floats, progress: Progress) -> Floats:
     costs = np.empty((n, n))
     for rows in blocks(n, n, progress):
         costs[rows] = measure(points[rows]) ** 2 / (1 / sizes[rows, None] + 1 / sizes)
-        # The chain could run in a circle if rounding left the matrix unsymmetric.
+        # Make the cost matrix exactly symmetric, or rounding could send the chain of nearest
+        # neighbours in a circle.
         costs[rows, : rows.start] = costs[: rows.start, rows].T
         costs[rows, rows] = np.minimum(costs[rows, rows], costs[rows, rows].T)
     np.fill_diagonal(costs, np.inf)

@@ -9,7 +9,8 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 
-# Whole weights are repeated exactly up to this many rows, which k-means fits in under a second.
+# A row with a whole-number weight is repeated that often, up to this many rows in all, which
+# k-means fits in under a second.
 MOST_REPEATS = 200_000
 
 

@@ -18,7 +18,7 @@ from kmeans_core.tables.stacking.stack import Stack, source_column
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_texts
 
-# Notices that are worked out anew for the whole, or that only concern opening.
+# The notices that appending drops: they are worked out anew for all rows, or only concern opening.
 _OUTDATED = ("stray-cells", "several-sheets")
 
 
@@ -32,7 +32,7 @@ def appended(earlier: Table, new: Table, progress: Progress = SILENT) -> Table:
         return _sampled_again(earlier, new, progress)
     old_sizes, new_sizes = _sizes(earlier), _sizes(new)
     taken = [*old_sizes]
-    for label in new_sizes:  # a system may give every month's export the same name
+    for label in new_sizes:  # number repeated file names, as monthly exports may all have one name
         taken.append(free_name(label, taken))
     labels = dict(zip(new_sizes, taken[len(old_sizes) :], strict=True))
     notices = tuple(notice for notice in new.notices if notice.name not in _OUTDATED)

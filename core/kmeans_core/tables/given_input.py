@@ -27,11 +27,13 @@ def names_input(given: object) -> TypeGuard[Input | Files]:
 def input_of(given: Input | Files, options: ReadOptions | None = None) -> Input:
     """Return the input that a user means. Several files, or those in a folder, are stacked."""
     if isinstance(given, DatabaseInput) and options and options.sheet is None:
-        options = replace(options, sheet=given.options.sheet)  # other options keep the table
+        # Keep the chosen table when other options change.
+        options = replace(options, sheet=given.options.sheet)
     if isinstance(given, Input):
         return given.with_options(options)
     paths = [Path(each) for each in ([given] if isinstance(given, str | PathLike) else given)]
-    if any(_DATABASE_URL.match(str(path)) for path in paths):  # it may hold a password
+    # Refuse a database URL without repeating it, since it may hold a password.
+    if any(_DATABASE_URL.match(str(path)) for path in paths):
         raise UserError("A database's address is no file. Give it with --database or database().")
     if len(paths) == 1 and not paths[0].is_dir():
         return FileInput(paths[0]).with_options(options)

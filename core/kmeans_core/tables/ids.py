@@ -28,12 +28,12 @@ from kmeans_core.tables.values.parse import level_keys, read_spellings
 from kmeans_core.vocabulary.folding import words_in
 from kmeans_core.vocabulary.orders import IDENTIFIERS
 
-# exact:  as written, so c8x and C8X are two ids, and so are 1.1 and 1.10.
-# number: the same, but the whole numbers 007, 7 and 7.0 are one id.
-# loose:  as a column's values are compared. Text ignores case, and numbers go by their value.
+# The rule for when two ids are the same. "exact" compares them as written, so c8x and C8X differ,
+# and so do 1.1 and 1.10. "number" also treats the whole numbers 007, 7 and 7.0 as one id. "loose"
+# ignores case in text, and compares numbers by value.
 IdRule = Literal["exact", "number", "loose"]
-# Each row's id number (-1 for a missing id), and each id number's key, which is the same in every
-# file.
+# A column of ids as a pair: each row's index among the distinct ids (-1 if missing), and a key for
+# each distinct id that is the same in every file.
 IdCodes = tuple[Ints, pa.Array]
 
 _WHOLE_NUMBER = r"^0*(\d+)(?:\.0*)?$"

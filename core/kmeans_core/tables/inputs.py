@@ -17,7 +17,8 @@ File = str | PathLike[str]
 
 @dataclass(frozen=True)
 class _BaseInput:
-    options: ReadOptions = field(default=ReadOptions(), kw_only=True)  # as the user gave them
+    # The reading options as the user gave them.
+    options: ReadOptions = field(default=ReadOptions(), kw_only=True)
     # Whether the rows are stored outside the app, so that they can be read again later.
     is_external: ClassVar[bool] = False
 

@@ -13,8 +13,8 @@ ROW_BYTES = 16 << 20
 WORKBOOK_BYTES = 2 << 30  # the limit on a workbook's size, after decompression
 WORKBOOK_CELLS = 100_000_000  # the limit on a sheet's cells, from A1 to the last one in use
 OFFERED_SAMPLE_ROWS = 1_000_000
-# A database's table comes whole up to `DATABASE_ROWS`, and a larger one opens on a sample, which
-# takes well under a second to fetch. Wide tables get fewer rows.
+# A database table of up to `DATABASE_ROWS` rows is read whole. A larger one opens on a sample,
+# which takes well under a second to fetch. Wide tables get fewer rows.
 DATABASE_ROWS, DATABASE_SAMPLE_ROWS = 1_000_000, 100_000
 DATABASE_VALUES = 1_000_000  # the most different values that are fetched to find cut points
 _SAMPLE_CELLS = 20_000_000

@@ -40,7 +40,7 @@ class ReadOptions:
     """Says how to read a file. An option that is None is detected from the file."""
 
     sheet: str | None = None
-    header_row: int | None = None  # from 1, as a spreadsheet numbers its rows; 0 for no header
+    header_row: int | None = None  # the row with the column names, counted from 1; 0 for none
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None

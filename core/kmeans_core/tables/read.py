@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _Answer = TypeVar("_Answer")
-Batches = Callable[[], Iterable[Table]]  # each call reads the file again from its start
+# A function that yields a file's batches, from the start on each call.
+Batches = Callable[[], Iterable[Table]]
 
 BATCH_BYTES = 24 << 20
 _MANY_CELLS = 20_000_000
@@ -118,7 +119,7 @@ def sample_of(grids: Iterable[pa.Table], size: int) -> pa.Table:
 
 def _read_database(input: DatabaseInput, progress: Progress, first: int | None = None) -> Table:
     """Return a server's table: whole if it is small, else a sample, or only its `first` rows."""
-    # Imported late because they load sqlglot.
+    # Import the database modules late, because they load the slow sqlglot.
     from kmeans_core.tables.formats.databases.connection import connect
     from kmeans_core.tables.formats.databases.rows import DatabaseTable, rows_to_fetch
 

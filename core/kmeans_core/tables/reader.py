@@ -31,7 +31,8 @@ class Reader:
     input: Input
     progress: Progress
     batch_bytes: int
-    opener: SourceOpener | None = None  # starts each pass, in place of opening the input anew
+    # A function that starts each pass through the rows, in place of opening the input anew.
+    opener: SourceOpener | None = None
 
     @contextmanager
     def opened(self) -> Iterator[ReadPass]:

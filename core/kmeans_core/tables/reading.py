@@ -29,7 +29,7 @@ class Reading:
 
     template: Table  # the columns' names and styles, without cells
     places: tuple[int, ...]  # the index of each of those columns in a raw batch
-    totals: Ints  # the rows to leave out, counted from the first row of data
+    totals: Ints  # the rows of totals to leave out, counted from the first row of data
     progress: Progress
 
     def table(self, grid: pa.Table) -> Table:

@@ -43,7 +43,7 @@ class Column:
     cells: Cells = field(repr=False)
     style: Style
     label: str = ""  # a shorter name that the user gave, for display only
-    chosen_format: str = ""  # the format that the recipe gives its figures, for display only
+    chosen_format: str = ""  # the number format that the recipe sets, for display only
     _stored_numbers: Floats | None = field(default=None, init=False, repr=False)
 
     @property
@@ -210,7 +210,8 @@ class Column:
     @memoize
     def _parsed(self, progress: Progress) -> Floats:
         if self._stores_its_numbers() and self.cells.num_chunks == 1:
-            # This makes no copy of the cells, unless some are missing.
+            # Parse the whole column at once, which makes no copy of the cells unless some are
+            # missing.
             return read_values(whole(self.cells), self.style)
         numbers = np.empty(len(self.cells))
 

@@ -11,7 +11,8 @@ MONEY = SETTLED | folded_words(
     "umsatz, ausgaben, betrag, gewinn, ventes, depenses, montant, ventas, gasto, gastos, importe, "
     "vendite, spesa, fatturato, importo, omzet, uitgaven, bedrag, vendas, receita, faturamento"
 )
-# These words mean money only alone or beside a word of `DEALS`: "Total cholesterol" is not money.
+# Words in a column's name that mean money only alone or beside a word for a sale (`DEALS`): "Total
+# cholesterol" is not money.
 SUMS = folded_words("amount, amt, total, sum, value, summe")
 DEALS = folded_words(
     "order, invoice, purchase, sale, transaction, trans, bill, gift, donation, claim, loan, "
@@ -28,16 +29,16 @@ NOT_ADDITIVE = folded_words(
     "durchschnitt, anteil, moyen, moyenne, taux, medio, media, promedio, tasa, gemiddelde"
 )
 PRICED = folded_words("cost, fee, income, salary, balance, refund, refunded")
-# Beside a word for money, these make the column a count or a share: "Num web purchases".
+# Words that make a column a count or a share, even beside a word for money: "Num web purchases".
 NOT_MONEY = folded_words(
     "num, number, count, cnt, nb, trx, anzahl, units, qty, days, rate, ratio, share, pct, percent, "
     "score, index, rank, log, purchases, payments, gifts, donations"
 )
-# These words mark values from 0 to 1 as shares, and those below mark a column of percentages.
+# Words in a column's name that mark values from 0 to 1 as shares. The next list marks percentages.
 SHARES = folded_words("share, proportion, prop, fraction, frequency, freq, rate, discount, anteil")
 NOT_SHARES = folded_words("exchange, fx, per, price, hz")
 PERCENTS = folded_words("pct, prc, percent, percentage, prozent, pourcentage, porcentaje")
-# With these words beside a currency, the figures are not in single dollars or euros.
+# Words beside a currency which show that the figures are in thousands or millions.
 MULTIPLES = folded_words(
     "k, m, mn, mm, mio, bn, b, thousand, thousands, million, millions, billion"
 )

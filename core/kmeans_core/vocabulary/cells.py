@@ -21,7 +21,8 @@ MISSING_WORDS = (
     # Stata and SAS write .a to .z and ._ for missing values.
     *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),
 )
-# The words for a gap that only programs write. A person's "None" or "unknown" may be an answer.
+# The words for a missing value that only programs write. A person's "None" or "unknown" may be an
+# answer.
 GAP_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "(null)", "\\n")
 
 # The words for yes: people's answers, then what a spreadsheet writes for TRUE in its own language.
@@ -35,7 +36,8 @@ NO_WORDS = _spellings(
 ANSWERS = {1.0: (*YES_WORDS, "1"), 0.0: (*NO_WORDS, "0")}
 
 
-# A label stands for no answer if it starts with one of the phrases, or is one of the words.
+# A value label means "no answer" if it starts with one of these phrases, or is a word of the next
+# list.
 NO_ANSWER_PHRASES = (
     *("don't know", "dont know", "don’t know", "don`t know", "don´t know", "do not know"),
     *("refused", "no answer", "not applicable", "not answered", "not asked", "not stated"),
@@ -44,7 +46,7 @@ NO_ANSWER_PHRASES = (
 NO_ANSWER_WORDS = ("dk", "na", "n/a", "missing", "unknown")
 NO_ANSWER = rf"(?i)[\W\d]*(({'|'.join(NO_ANSWER_PHRASES)})\b|({'|'.join(NO_ANSWER_WORDS)})\W*$)"
 
-# What may follow an amount, and what it multiplies the amount by.
+# The endings that may follow an amount, such as K, and what each multiplies it by.
 SHORT_SCALES = {
     **dict.fromkeys(("k", "tsd", "thousand"), 1e3),
     **dict.fromkeys(("m", "mn", "mio", "million"), 1e6),
@@ -55,7 +57,8 @@ CREDIT_WORDS, DEBIT_WORDS = ("cr",), ("dr", "db")
 # Eurostat's flags on numbers, such as p for provisional and e for estimated.
 FLAG_LETTERS = "bcdefnprsuz"
 
-# What Orange, databases and data loggers write in rows of their own under a table's names.
+# The names of data types that Orange, databases and data loggers write in a row under the column
+# names.
 TYPE_WORDS = folded_words(
     "continuous, discrete, string, time, c, d, s, t, numeric, nominal, ordinal, categorical, real,"
     "number, integer, int, bigint, long, float, double, decimal, text, str, char, varchar,"

@@ -51,7 +51,8 @@ GROUPINGS = folded_words(
     "land, typ, categorie, departement, groupe, pays, sexe, categoria, grupo, pais, provincia, "
     "sexo, tipo, zona, gruppo, regione, sesso, afdeling, geslacht, groep, regio, soort, regiao"
 )
-# Outcomes, which an analyst compares with the clusters and does not cluster on.
+# Words in a column's name that mark an outcome, which an analyst compares with the clusters and
+# does not cluster on.
 OUTCOMES = folded_words(
     "target, outcome, label, class, cluster, segment, churn, churned, attrition, converted, "
     "defaulted, survived, klasse, zielvariable, classe, cible, clase, etiqueta"
@@ -80,18 +81,20 @@ CALENDAR = {
 
 WEIGHTS = folded_words("weight, weights, gewicht, poids, ponderation, peso, ponderador, weging")
 SAMPLING = folded_words("sample, sampling, survey, design, poststrat")
-# Regular expressions for a whole name, with its words joined.
+# Regular expressions that recognise a survey's weight and design columns by their whole name, with
+# its words joined.
 SHORT_FOR_WEIGHT = r"wt\w*|\w*(wt|wgt)|[pa]weight"
 PSU, STRATUM = r"\w*psu", r"\w*(stra|strat|strata|stratum)"
 SAMPLING_UNIT = f"{PSU}|{STRATUM}"
 
-# What follows "cluster", or "cluster_2" and so on, in the columns that an export adds.
+# The endings of the columns that an export adds, after "cluster", "cluster_2" and so on.
 ADDED_ENDINGS = (
     "", "_name", "_distance", "_probability", "_note", "_previous", "_previous_name",
     "_separation", "_second",
 )  # fmt: skip
 
-# These two lists matter only in a survey whose values do not set the questions apart.
+# Words that mark a survey's bookkeeping columns and, in the next list, its background questions.
+# They matter only where the values do not set the questions apart.
 BOOKKEEPING = folded_words(
     "duration, progress, finished, completed, complete, status, elapsed, seconds, consent, "
     "interviewer, wave, dauer, fortschritt, duree, progression, duracion, progreso, durata, duur, "

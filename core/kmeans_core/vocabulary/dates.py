@@ -35,7 +35,8 @@ DATE_NAME = (
     r"(?<![A-Za-z])(?i:date|datum|fecha|dob)(?![a-z])|[a-z]Date(?![a-z])"
     r"|(?i:^(joined|birthday|signup|created|updated|\w+ed[ _](on|at)|(member|customer)[ _]since)$)"
 )
-# Digits alone cannot tell a birth in 1935 from a deadline in 2035, so the name breaks that tie.
+# Matches the name of a column of birth dates. A year written 35 is 1935 for a birth and 2035 for a
+# deadline, and only the name can tell.
 BIRTH_NAME = r"(?i:birth|geb(urt|oor|or)|naissance|nacim|nasci)|(?<![A-Za-z])(?i:dob|born)(?![a-z])"
 
 HOURS_WORDS = folded_words("hours, hrs, sleep, asleep, worked, overtime, stunden, heures, horas")

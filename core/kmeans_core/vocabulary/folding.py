@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-# Unicode cannot split these into a plain letter and an accent, so they are replaced by hand.
+# Letters such as ø are replaced by hand, since Unicode cannot split them into a plain letter and an
+# accent.
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _HUMP = re.compile(r"(?<=[a-zà-ÿ])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-zà-ÿ])")
 _WORD = re.compile(r"[^\W\d_]+")

@@ -14,7 +14,7 @@ ARTICLES = folded_words("a, an, the")
 QUESTION_WORDS = folded_words(
     "how, what, which, who, where, when, why, do, does, did, are, is, have, has, would, will, can"
 )
-# A clause that starts with one of these words can be left off, and leaves a whole phrase.
+# Words that start a clause which can be cut from a long label, leaving a whole phrase.
 CONJUNCTIONS = folded_words("when, because, while, if, although, whether, before, after, unless")
 # Words that most survey questions have, and that so do not say what a question is about.
 SURVEY_WORDS = (
@@ -29,6 +29,6 @@ SURVEY_WORDS = (
 ADJECTIVE_ENDINGS = ("ed", "ous", "ive", "able", "atic", "stic", "seen", "orne")
 STATISTICS = folded_words("mean, average, median, total, worst, best, error, first, last")
 SEXES = folded_words("sex, gender, sexe, sexo, geschlecht")
-# Words in the name of a date that say whether it is that of the latest or of the first contact.
+# Words in a date column's name that mark the latest contact and, in the next list, the first.
 LATEST = folded_words("last, latest")
 EARLIEST = folded_words("first, signup, joined, join, registered, registration, enrolled")

@@ -19,7 +19,7 @@ class Name:
 
     words: tuple[str, ...]
     subject: tuple[str, ...]  # the words before the first preposition, without single letters
-    in_a_series: bool  # the name ends in a digit, as "item_3" does
+    in_a_series: bool  # whether the name ends in a digit, as "item_3" does
 
     @property
     def head(self) -> str:
@@ -103,7 +103,8 @@ def key_noun(name: str) -> str | None:
     if names_people(name):
         return "customers" if id_words(name) & orders.CUSTOMERS else "people" * (len(name) > 2)
     words = [word for word in words_in(name) if word not in orders.IDENTIFIERS | columns.NUMBERS]
-    if "code" in words_in(name) and words:  # a stock code is no stock, and a zip code no zip
+    # Keep the word "code", to say "zip codes" and not "zips".
+    if "code" in words_in(name) and words:
         words.append("code")
     if not (0 < len(words) <= 3 and name.isascii() and all(len(w) > 2 for w in words)):
         return None

@@ -40,8 +40,8 @@ TOTALS = folded_words(
     "amount, amt, total, subtotal, sales, revenue, spend, spent, paid, turnover, charge, charges,"
     "betrag, umsatz, summe, gesamtpreis, montant, importe, importo, valor, bedrag"
 )
-# Beside "quantity", "price" or "total" in a column's name, these words mean that it is not what was
-# paid for the row.
+# Words which show that a column named "quantity", "price" or "total" is not what was paid for the
+# row.
 NOT_THE_SALE = folded_words(
     "tax, vat, discount, shipping, freight, refund, refunded, returned, cost, list, stock, rep,"
     "lifetime, average, avg, mwst, rabatt, tva, iva"
@@ -52,8 +52,8 @@ LATER_DATES = folded_words(
 ID_ENDINGS = folded_words("id, no, code")
 ACTIONS = folded_words("action, event, activity, verb")
 
-# The lists below are for the values of a status. FAILED, PAID, UNDONE and PARTLY hold the
-# beginnings of words, which also cover the related words of other languages.
+# The lists below recognise the values of an order's status. FAILED, PAID, UNDONE and PARTLY hold
+# the beginnings of words, which also cover the related words of other languages.
 FAILED = folded_words(
     "fail, cancel, declin, denied, reject, refus, void, expir, abandon, unpaid, unsuccess, error,"
     "uncollect, bounce, fehlgeschl, stornier, abgelehnt, abgebroch, annul, anulad, echou, echec,"
@@ -61,7 +61,7 @@ FAILED = folded_words(
 )
 NEGATIONS = folded_words("not, no, non, nicht, nao, niet")
 PAID = folded_words("paid, captur, success, settled, bezahlt, paye, pagad, pagat, pago, betaald")
-# Words for a line of its own that pays money back.
+# Words for a refund that has a row of its own in a table of orders.
 RETURNS = folded_words(
     "refund, return, chargeback, reversal, gutschrift, erstattung, retoure, retour, avoir,"
     "remboursement, reembolso, devolucion, devolucao, estorno, rimborso"

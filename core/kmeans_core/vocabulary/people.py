@@ -9,5 +9,5 @@ PEOPLE = folded_words(
     "kundin, member, naam, nom, nombre, nome, pacient, paciente, patient, patiente, patientin,"
     "paziente, person, phone, pt, student, user"
 )
-# A header's last word also refers to people if it ends like this, as "surname" and "Nachname" do.
+# Word endings that also mark a column of people, as in "surname" and "Nachname".
 NAME_ENDINGS = ("name",)

@@ -13,7 +13,8 @@ def _rungs(*rungs: str) -> dict[str, int]:
     return {word: place for place, rung in enumerate(rungs) for word in folded_words(rung)}
 
 
-# How much a word strengthens a graded answer, from least to most. The empty rung is the bare word.
+# Words that strengthen a survey answer, from weakest to strongest. The empty entry is the answer
+# with no such word.
 STRENGTHS = _rungs(
     "slightly, a little, a bit, mildly, etwas, ein wenig, un peu, legerement, un poco, "
     "ligeramente, un po, leggermente, een beetje, enigszins, um pouco, ligeiramente",
@@ -34,7 +35,8 @@ STRENGTHS = _rungs(
 )
 NEGATIONS = folded_words("not, no, dont, nicht, pas, non, niet, nao")
 FULL_NEGATIONS = folded_words("nada, per niente, per nulla, affatto")
-# "Peu satisfait" is a mild no, where "un peu satisfait" is a mild yes.
+# Words that make an answer mildly negative: French "peu satisfait" is a mild no, where "un peu
+# satisfait" is a mild yes.
 MILD_NEGATIONS = folded_words(
     "not very, not so, not too, not really, hardly, wenig, weniger, kaum, nicht sehr, nicht so, "
     "peu, pas tres, pas vraiment, poco, no muy, non molto, weinig, niet zo, niet erg, pouco"
@@ -142,11 +144,11 @@ HOW_LARGE = _rungs(
     "xl, extra large, very large, huge",
     "xxl",
 )
-# Ordered scales in words. Answer scales count as ratings, and scales of bands as categories.
+# Ordered scales in words. Scales of answers count as ratings, and scales of bands as categories.
 ANSWER_LADDERS = (HOW_OFTEN, HOW_REGULARLY, HOW_GOOD, HOW_MUCH)
 SIZE_LADDERS = (HOW_HIGH, HOW_LARGE)
 
-# The open ends of bands, as in "Under 18" and "65 or more".
+# Words for the open end of a range, as in "Under 18" and "65 or more".
 BELOW = folded_words(
     "under, below, less, fewer, up, younger, unter, bis, weniger, moins, menos, hasta, menor, "
     "meno, fino, onder, minder, jonger, tot, ate"

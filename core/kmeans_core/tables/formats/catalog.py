@@ -110,7 +110,7 @@ CSV = Format(
     (".csv", ".txt", ".dat", ".psv", ".arff", ".gz"),
     _read_text,
     partial(_write_text, None),
-    # This is gzip's signature. Files with no signature are read as text too.
+    # The signature is that of gzip-compressed text. Files with no signature are read as text too.
     signatures=(b"\x1f\x8b",),
 )
 XLSX = Format(
@@ -165,14 +165,15 @@ FORMATS = [
         (".sqlite", ".sqlite3", ".duckdb", ".ddb", ".db"),
         _read_database,
         signatures=(SQLITE_SIGNATURE,),
-        trusts_suffix=True,  # a DuckDB file starts with a checksum
+        trusts_suffix=True,  # a DuckDB file starts with a checksum, not a fixed signature
         has_sheets=True,
     ),
 ]
 
 WRITABLE = [form for form in FORMATS if form.write]
 READ_SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)
-# The files that count as a folder's tables. Windows keeps a Thumbs.db in many folders.
+# The extensions of the files that are read from a folder. They leave out .db, since Windows keeps a
+# Thumbs.db in many folders.
 FOLDER_SUFFIXES = tuple(suffix for suffix in READ_SUFFIXES if suffix != ".db")
 WRITE_SUFFIXES = tuple(form.suffix for form in WRITABLE)
 

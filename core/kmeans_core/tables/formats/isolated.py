@@ -109,7 +109,7 @@ class Child:
 
         Nobody joins that thread: if another process inherits a pipe, a read can outlast the child.
         """
-        # Imported here, so that the child process need not load it.
+        # Import the progress module only here, so that the child process need not load it.
         from kmeans_core.base.progress import run_in_background
 
         earlier = [self._last] if self._last else []

@@ -70,7 +70,8 @@ def repeatable(input: Input, progress: Progress) -> Iterator[SourceOpener | None
     if not input.database:
         yield None
         return
-    from kmeans_core.tables.formats.databases.rows import downloaded  # it loads sqlglot
+    # Imported late, since it loads sqlglot.
+    from kmeans_core.tables.formats.databases.rows import downloaded
 
     check_options(input.options)
     with downloaded(input.database, progress) as start_pass:

@@ -124,7 +124,7 @@ def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
     about = field.metadata or {}
     if isinstance(column, pa.ExtensionArray) and column.type.extension_name == "pandas.period":
         column, frequency = column.storage, column.type.freq
-    # Without pandas loaded, a period column is known only by its metadata.
+    # Recognise a column of pandas periods by its metadata, since pandas may not be loaded.
     elif about.get(b"ARROW:extension:name") == b"pandas.period":
         frequency = json.loads(about[b"ARROW:extension:metadata"])["freq"]
     else:
@@ -146,7 +146,7 @@ def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
                 names = [*(column.name for column in batch.table.columns), *batch.added]
             columns = [_typed(column, batch, progress) for column in batch.table.columns]
             columns += batch.added.values()
-            step = _rows_at_once(len(names))  # small row groups, so that Cancel is quick
+            step = _rows_at_once(len(names))  # write small row groups, so that Cancel is quick
             if writer is None:
                 plain = map(pa.field, names, (storable(cells[:0]).type for cells in columns))
                 schema = pa.schema(map(_with_format, plain, batch.styles))

@@ -28,7 +28,7 @@ class Opening:
     file: IO[bytes]
     options: ReadOptions
     progress: Progress
-    cleanup: ExitStack  # closed when the reading ends, even by an error
+    cleanup: ExitStack  # resources to close when the reading ends, even by an error
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Source:
     declared: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
     found: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
-    hidden_sheets: tuple[str, ...] = ()  # these are among `sheets` too
+    hidden_sheets: tuple[str, ...] = ()  # the names of hidden sheets, which `sheets` lists too
     notices: list[Notice] = field(default_factory=list)
     fraction: float = 1.0  # the share of the file that has been read so far
     streams: bool = False  # whether all batches have the first batch's column types

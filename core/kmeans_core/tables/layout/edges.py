@@ -70,7 +70,7 @@ class Layout:
         for grid in self._source.grids:
             following.append(grid)
             filled += grid.num_rows - len(_blank_rows(grid))
-            if filled >= TAIL_ROWS:  # enough rows follow, so the held rows are not a footer
+            if filled >= TAIL_ROWS:  # enough rows follow, so the rows held back are not a footer
                 yield self._without_blanks(held)
                 held, following, filled = stacked(following), [], 0
         last = self._without_blanks(self._without_footer(stacked([held, *following])))

@@ -20,7 +20,8 @@ _UNIT = re.compile(
 _ALMOST_A_NUMBER = re.compile(r"\s*[<>≤≥]|\W*\d[\d.,]*\s?\w{0,2}\W*$")
 _LONGEST_PREAMBLE = 15  # the most rows of data-like text above a header
 _MOST_COLUMNS_TESTED = 50
-_LONGEST_LABEL = 40  # characters; longer texts under the names are questions or descriptions
+# The most characters in a label under a column's name. Longer texts are questions or descriptions.
+_LONGEST_LABEL = 40
 
 
 @dataclass(frozen=True)
@@ -256,8 +257,8 @@ class _Search:
             return False
         if any(_ALMOST_A_NUMBER.match(texts[row][column]) for column in columns):
             return False
-        # A row with only two words, such as "absent" and "ill", may be data. Take it for labels
-        # only if the names above are codes.
+        # A row with only two words, such as "absent" and "ill", may be data. Take it for column
+        # labels only if the names above are codes.
         under_codes = all(re.search(r"\d", texts[row - 1][column]) for column in columns)
         return len(columns) > 2 or (under_codes and not self._recurs(row, columns))
 

@@ -13,10 +13,16 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 
 LONGEST_GROUP = 2_000  # the most rows that an unlabelled subtotal may add up
 _ROUNDING, _EXACT = 1e-3, 1e-6  # relative tolerances: agreement to 3 and to 6 digits
-_DIGITS_IN_A_SERIES = 2.0  # digits that must match if a label or other totals suggest a total
-_DIGITS_ALONE = 3.5  # digits that must match without such a hint: 1 in 3,000 by chance
+# The digits in which a total must match its rows' sum, if a label or other totals suggest that it
+# is one.
+_DIGITS_IN_A_SERIES = 2.0
+# The digits in which a total must match its rows' sum if nothing else marks it. Chance does that
+# once in 3,000.
+_DIGITS_ALONE = 3.5
 _DIGITS_OF_A_SERIES = 8.0
-_ALIKE = 0.8  # a subtotal should match in this share of the digits that another does
+# A subtotal must match its rows' sum in this share of the digits in which the other subtotals match
+# theirs.
+_ALIKE = 0.8
 _GROUPS_IN_A_TOTAL = 200
 # The most totals that may follow a subtotal directly, such as a region's and the grand total.
 _HIGHER_TOTALS = 2

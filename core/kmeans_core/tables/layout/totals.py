@@ -42,9 +42,11 @@ _STATISTIC = re.compile(rf"(?i)(?:{STATISTIC_WORDS}|(?P<extreme>{EXTREME_WORDS})
 # How many columns, from the left, are searched for labels, for amounts, and in the first and last
 # rows.
 _LABEL_COLUMNS, _AMOUNT_COLUMNS, _EDGE_COLUMNS = 3, 24, 60
-# Rows that a single total must add up: if it has an ordinary name, and if it has none.
+# The fewest rows that a single total must add up: if its row has an ordinary name, and if it has
+# none.
 _FEWEST_PARTS, _FEWEST_PARTS_UNNAMED = 5, 3
-_LARGEST_AMOUNT = 1e200  # larger amounts could make sums overflow
+# The largest amount considered when looking for totals. Larger ones could make sums overflow.
+_LARGEST_AMOUNT = 1e200
 
 
 class Totals(NamedTuple):

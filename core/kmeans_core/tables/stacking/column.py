@@ -26,7 +26,8 @@ from kmeans_core.tables.values.cells import (
 from kmeans_core.tables.values.guess import ColumnSample
 from kmeans_core.tables.values.parse import Style, Variant, read_values, styles_by_place
 
-_POOLED_CELLS = 1_000  # as many as a single file's kinds are guessed from
+# The cells sampled from all stacked files to guess a column's kind, as many as for a single file.
+_POOLED_CELLS = 1_000
 
 
 class Member(NamedTuple):
@@ -48,9 +49,11 @@ class Member(NamedTuple):
 class StackedColumn:
     """Says how each part's cells go into one column. Parts are known by their index."""
 
-    template: Column  # the name, style and cell type, without cells
-    members: Mapping[int, Member]  # of the parts that have the column
-    # For each of those, the place in the new style of each place in the part's own style.
+    template: Column  # the column's name, style and cell type, without cells
+    # The column in each stacked file that has it, by the file's index.
+    members: Mapping[int, Member]
+    # For each stacked file, a map from its own indices of cell formats to those of the stacked
+    # column.
     places: Mapping[int, Ints]
     notices: tuple[Notice, ...]
 
@@ -176,7 +179,9 @@ def _variant(own: Style, common: Style, member: Member) -> Variant:
     elif common.kind == "date":
         names -= set() if own.from_numbers else {"decimal"}
     elif matches_pattern(as_text(member.sample), r"^\W*\d+[.,/-]\d").any():
-        names = {"decimal", "day_first"}  # the user may yet choose to read these words as values
+        # Keep the file's decimal mark and date order, since the user may yet read this text as
+        # numbers or dates.
+        names = {"decimal", "day_first"}
     else:
         return Variant()
     if own.kind != common.kind:

@@ -20,12 +20,13 @@ from kmeans_core.tables.values.parse import read_values
 class Part:
     """Holds what is known of one file or sheet after reading it alone."""
 
-    label: str  # what the column Source calls it
-    table: Table  # its columns' names, styles and cell types; the rows may be left out
+    label: str  # the name of this file or sheet in the stacked table's column "Source"
+    table: Table  # the file's column names, styles and cell types; the rows may be left out
     samples: tuple[pa.Array, ...]  # some of each column's cells that are not missing
     n_rows: int
-    is_sheet: bool = False  # it is one of all sheets, and so was not picked by the user
-    is_settled: bool = False  # work rests on how it was read, so that must not change
+    is_sheet: bool = False  # whether this sheet came with "all sheets", and was not picked by name
+    # Whether the way this file was read must not change, because a project already rests on it.
+    is_settled: bool = False
 
     @classmethod
     def of(cls, label: str, table: Table, *, is_settled: bool = False) -> "Part":
@@ -45,9 +46,9 @@ def samples_of(survey: Survey, places: Sequence[int]) -> tuple[pa.Array, ...]:
 class _Doubt:
     """Names a choice between two readings, which a file's cells may leave open."""
 
-    field: str  # of both `Style` and `ReadOptions`
+    field: str  # the name of the setting in doubt, in both `Style` and `ReadOptions`
     readings: tuple[Any, Any]
-    kind: str  # of the columns that can decide it
+    kind: str  # the kind of column whose cells can settle the doubt
     notice: str
 
     def _columns(self, part: Part) -> list[tuple[Column, pa.Array]]:

@@ -18,14 +18,17 @@ from kmeans_core.tables.values.cells import as_text, take
 
 _Hashes = NDArray[np.uint64]
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio (Fibonacci hashing)
-_FILTER_BITS = 22  # of a hash; their table of 4 MB stays in the processor's cache
+# The leading bits of each row's hash that index a table of repeats. Its 4 MB stay in the
+# processor's cache.
+_FILTER_BITS = 22
 
 
 def first_rows(table: Table) -> Ints:
     """Return the first row of each part of a stack."""
     source = source_column(table)
     assert source is not None
-    codes = replace(source).levels()[0]  # of a copy, since a column holds on to its codes
+    # Get the codes from a copy of the column, since the original would keep them in memory.
+    codes = replace(source).levels()[0]
     return np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
 
 
@@ -70,7 +73,7 @@ def _may_repeat(hashes: _Hashes) -> Mask:
     ordered, shift = np.sort(hashes), np.uint64(64 - _FILTER_BITS)
     is_repeated = np.zeros(1 << _FILTER_BITS, bool)
     is_repeated[ordered[1:][ordered[1:] == ordered[:-1]] >> shift] = True
-    del ordered  # frees its memory before the next array of that size is made
+    del ordered  # free the sorted hashes before the next array of that size is made
     return is_repeated[(hashes >> shift).view(np.int64)]
 
 
@@ -87,6 +90,6 @@ def _codes(column: Column, rows: Ints) -> _Hashes:
         texts = as_text(take(column.cells, rows))
         return to_numpy(texts.dictionary_encode().indices).astype(np.uint64)
     values = column.numbers[rows]
-    values += 0.0  # makes -0.0 into 0.0
-    values[np.isnan(values)] = np.inf  # gaps have several bit patterns
+    values += 0.0  # adding zero turns -0.0 into 0.0
+    values[np.isnan(values)] = np.inf  # give all missing values one bit pattern, as NaN has several
     return values.view(np.uint64)

@@ -21,7 +21,8 @@ from kmeans_core.tables.values.cells import WINDOW_ROWS, Cells
 from kmeans_core.tables.values.parse import Style
 
 SOURCE = "Source"
-_MOST_ALIKE = 3  # notices of one kind; the rest are summed up in one more
+# The most notices of one kind to show for stacked files. The rest are summed up in one more.
+_MOST_ALIKE = 3
 
 
 class Stack:

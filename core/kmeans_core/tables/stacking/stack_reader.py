@@ -34,7 +34,7 @@ class _Read(NamedTuple):
     streams: bool
 
 
-# Goes through a part, and returns how it is read, with the rows that are to be kept.
+# A function that reads one file or sheet, and returns how it was read and the rows to keep.
 _Pass = Callable[[ReadPass, Reader], tuple[Reading, Table]]
 
 
@@ -109,7 +109,8 @@ class StackReader:
     def _part_inputs(self) -> Iterator[tuple[str, Input, bool]]:
         """Yield each part's label and input, and whether it is one of all sheets."""
         files, asked = self._input.files, self._input.options
-        # The stack applies the decimal mark and the date order, and only where a file is in doubt.
+        # Read each file without the user's decimal mark and date order. Those are applied later,
+        # and only where a file is in doubt.
         options = replace(asked, all_sheets=False, sample=None, decimal=None, day_first=None)
         for label, file in zip(file_labels(files), files, strict=True):
             input, sheets = FileInput(file, options=options), []
@@ -152,7 +153,7 @@ def _keep_start(rows: ReadPass, _: Reader) -> tuple[Reading, Table]:
 
 
 def _keep_no_rows(rows: ReadPass, reader: Reader) -> tuple[Reading, Table]:
-    if not rows.source.streams:  # its columns' types are known only from all of its cells
+    if not rows.source.streams:  # this format's column types are known only after reading every row
         reading, table = _keep_all_rows(rows, reader)
         return reading, _first_rows(table, 0)
     for grid in rows.batches(reader.batch_bytes):

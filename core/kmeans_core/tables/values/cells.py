@@ -237,7 +237,7 @@ def _spelled(cells: pa.Array) -> pa.Array:
         return _as_text_by_python(cells)
     try:
         texts = cells.cast(pa.string())
-    # The cast fails on some cells, such as bytes that are not UTF-8.
+    # Arrow's cast to text fails on some cells, such as bytes that are not UTF-8.
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return _as_text_by_python(cells)
     if pa.types.is_boolean(kind):

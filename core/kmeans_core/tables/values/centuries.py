@@ -13,7 +13,8 @@ from kmeans_core.tables.values.dates import LAST_SHORT_YEAR
 from kmeans_core.tables.values.parse import Style, read_values
 from kmeans_core.vocabulary.dates import BIRTH_NAME
 
-_LAST_BIRTH_YEAR = 2029  # as in spreadsheets, 29 is 2029 and 30 is 1930
+# The latest birth year that two digits can mean. As in spreadsheets, 29 is 2029 and 30 is 1930.
+_LAST_BIRTH_YEAR = 2029
 
 
 def with_centuries(

@@ -34,7 +34,8 @@ LAST_SHORT_YEAR = 2049  # by default, the year 49 is 2049 and 50 is 1950
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _TICKS_A_DAY = {unit: SECONDS_PER_DAY * ticks for unit, ticks in TICKS_A_SECOND.items()}
 EXCEL_1970 = 25_569
-FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
+# The first and last day of the years 1 to 9999, in days since 1970.
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896
 
 
 def days_of(moments: pa.Array) -> Floats:
@@ -55,7 +56,7 @@ def read_dates(
     distinct = texts.dictionary_encode()
     spellings = distinct.dictionary
     try:
-        # Try a few cells first, since failing on all is slow.
+        # Try Arrow's date parser on a few cells first, since failing on a whole column is slow.
         spellings[:16].cast(pa.timestamp("us"))
         days = days_of(spellings.cast(pa.timestamp("us")))
     except pa.ArrowInvalid:
@@ -124,7 +125,8 @@ def _read_spelled(texts: pa.Array, day_first: bool, last_short_year: int, in_utc
     in_digits = ~spaced & ends_in_year & (~dotted | (c_width == 4) | (a_width + b_width == 4))
     # Read Jan-24 as January 2024, as spreadsheets write it. "Jan 24" is more likely a day.
     short_month = ~three & a_named & (b_width == 2) & matches_pattern(part["gap"], "[-/'’]")
-    orders = [  # each entry is a condition, then the year, month and day
+    # Each entry is a mask of the cells written in one order, then their year, month and day.
+    orders = [
         (short_month, b, a, one),
         (three & (a_width == 4), a, b, c),
         (ends_in_year & a_named & ~b_named, c, a, b),

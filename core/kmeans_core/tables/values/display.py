@@ -22,7 +22,7 @@ FORMAT_TITLES = {
 }
 DATE_FORMAT, DURATION_FORMAT = "yyyy-mm-dd", "[h]:mm:ss"
 
-# A sheet has no true date before 1 March 1900, and no negative duration.
+# The lowest date and duration that a spreadsheet can show: 1 March 1900 (day 61), and zero.
 LOWEST_IN_A_SHEET = {DATE_FORMAT: 61, DURATION_FORMAT: 0}
 _SIGNS_AFTER = ("zł", "Kč", "kr", "kr.", "Ft", "lei", "円", "元", "₫", "₽")
 _COMPASS = {"latitude": "NS", "longitude": "EW"}

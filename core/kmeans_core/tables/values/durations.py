@@ -24,7 +24,8 @@ DURATION_PATTERN = (
 _TIME_OF_DAY = r"^([01]?\d|2[0-4]):\d\d(:\d\d([.,]\d+)?)?$"
 _AFTERNOON = r"^(1[2-9]|2[0-4]):"
 _THREE_PARTS = r":\d\d:"
-_MOST_RATIOS = 7  # this few distinct values may be ratios, such as 1:10 and 16:10
+# A column like 1:10 and 16:10 with at most this many distinct values may hold ratios, not times.
+_MOST_RATIOS = 7
 
 
 def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:

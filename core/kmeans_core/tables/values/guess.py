@@ -32,7 +32,7 @@ from kmeans_core.tables.values.open_ends import find_open_ends
 from kmeans_core.tables.values.parse import Style, folded, read_values
 from kmeans_core.vocabulary.cells import NO_WORDS, YES_WORDS
 
-_CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # an id such as C536379 or 85123A
+_CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # matches an id such as C536379 or 85123A
 _LIKE_MONEY = r"^([A-Za-zÀ-я]{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
 _SERIAL_DAYS = 20_000, 55_000  # spreadsheet day numbers for the years 1954 to 2050
 _MOST_CATEGORY_VALUES = 200  # the most different values that a category may show in a sample
@@ -224,7 +224,7 @@ class PlainNumbers:
     """Stands in for a `ColumnSample` of plain numbers, so that thousands of columns open fast."""
 
     cells: pa.Array
-    points: int  # how many cells have a point that must be a decimal point
+    points: int  # the number of cells whose point can only be a decimal point
 
     def on_decimal_point(self) -> ReadingVotes:
         return ReadingVotes(self.points)

@@ -22,7 +22,8 @@ from kmeans_core.tables.values.arrow_buffers import (
 from kmeans_core.tables.values.numerals import CURRENCY, find_affixes, read_numbers
 from kmeans_core.vocabulary.cells import CREDIT_WORDS, DEBIT_WORDS, FLAG_LETTERS, SHORT_SCALES
 
-# In "credits" the amounts marked CR are negative, and in "debits" those marked DR.
+# How amounts are written. In "credits" those marked CR are negative, and in "debits" those marked
+# DR.
 Notation = Literal["", "short", "credits", "debits", "flags", "bounds"]
 
 _FLAG = rf" [{FLAG_LETTERS}]{{1,3}}| ?(?:[*†‡]+|[¹²³⁴⁵⁶⁷⁸⁹]\)?|\([a-z]\)|(?:\[\w{{1,3}}\])+)"
@@ -44,7 +45,7 @@ _FACTORS: dict[str, dict[str, float]] = {
     "debits": dict.fromkeys(DEBIT_WORDS, -1),
 }
 ANY_ENDING = "|".join(_PATTERNS[name] for name in ("short", "debits", "flags"))
-# Distinct amounts needed to read K as thousands. A few may be races (5K) or screens (4K).
+# The distinct amounts needed to read K as thousands. Fewer may be races (5K) or screens (4K).
 _FEWEST_THOUSANDS = 8
 
 

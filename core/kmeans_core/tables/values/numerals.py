@@ -133,7 +133,8 @@ def plain_numbers(texts: pa.Array) -> Floats | None:
     empty = offsets[1:] == offsets[:-1]
     filled = from_bytes(offsets, data, empty) if empty.any() else texts
     try:
-        filled[:256].cast(pa.float64())  # try a few cells first, since failing on all is slow
+        # Try Arrow's number parser on a few cells first, since failing on a whole column is slow.
+        filled[:256].cast(pa.float64())
         return to_floats(filled)
     except pa.ArrowInvalid:
         return None
@@ -162,7 +163,8 @@ def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = 
     sign = np.array(signs, float)[which]
     if any(are_grouped):
         first = np.frombuffer(digits, np.uint8).take(offsets[:-1], mode="clip")
-        sign[np.array(are_grouped)[which] & (first == ord("0"))] = 0  # 0,375 is never 375
+        # A number such as 0,375 has no thousands mark.
+        sign[np.array(are_grouped)[which] & (first == ord("0"))] = 0
     bare = offsets[1:] == offsets[:-1]
     values = to_floats(from_bytes(offsets, digits, bare | (sign == 0))) * sign
     values[bare & (sign != 0)] = 0

@@ -16,7 +16,9 @@ from kmeans_core.vocabulary.folding import fold
 _ONE_NUMBER = re.compile(r"\D*?(-?\d(?:[\d.,]*\d)?)\D*")
 _CODE = re.compile(r"[a-z]\d|\d[a-z]")  # a code such as 15a, which is not an amount
 _FEWEST_CHOSEN = 5  # an answer must occur this often to count as an option of the question
-_REACH = 0.1  # A number further out than this share of the range, as in "99 refused", is a code
+# An answer's number is a code, as in "99 refused", if it lies beyond the other values by more than
+# this share of their range.
+_REACH = 0.1
 _OF_A_BOUND = ratings.BELOW | ratings.ABOVE | ratings.RANGE_WORDS | ratings.JOINING_WORDS
 
 

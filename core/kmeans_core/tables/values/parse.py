@@ -68,22 +68,27 @@ class Style:
     day_first: bool = False
     prefix: str = ""
     suffix: str = ""
-    yes_no: bool = False  # yes/no words are read as 1 and 0
-    otherwise_numbers: bool = False  # a category of numeric codes, in which "NA" is a gap
-    loose: bool = False  # also read the numbers in "<5", "4+" and "1 - Never"
+    yes_no: bool = False  # whether yes/no words are read as 1 and 0
+    # Whether the categories are numeric codes, so that "NA" is missing.
+    otherwise_numbers: bool = False
+    loose: bool = False  # whether to also read the numbers in "<5", "4+" and "1 - Never"
     # Answers such as "more than 4", in lower case, with their values.
     open_ends: tuple[tuple[str, float], ...] = ()
-    from_numbers: bool = False  # the dates are written as numbers
+    from_numbers: bool = False  # whether the dates are written as numbers
     last_short_year: int | None = None  # the latest year that a two-digit year can mean
-    in_utc: bool = False  # convert times with a zone to UTC, as format 2 projects did
-    series: str = ""  # set by a step on the columns of one series, and the same in all of them
-    spread: bool = False  # whether a summary made it for one value of another column
-    trait: bool = False  # whether a summary copied it from an id's rows, which all share it
+    # Whether times with a zone are converted to UTC, as in projects saved in file format 2.
+    in_utc: bool = False
+    # A name shared by the columns that a step made as one series, such as one for each month.
+    series: str = ""
+    spread: bool = False  # whether a summary made this column for one value of another column
+    # Whether a summary copied this column unchanged, since all rows of an id have the same value.
+    trait: bool = False
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     labels: tuple[tuple[str, str], ...] = ()  # pairs of a code and its value label
     notation: Notation = ""  # the numbers' endings, such as K for thousands, or CR
-    duration: DurationForm = ""  # if set, the cells are durations in this form, read as seconds
+    # How durations are written, if the cells are durations (in seconds).
+    duration: DurationForm = ""
     # Converts a stored number to the one the user sees: 100 where 0.428 shows as 42.8%, and 86,400
     # for a duration stored in days. It does not apply to text cells.
     multiplier: float = 1.0
@@ -91,12 +96,13 @@ class Style:
     other_formats: tuple[str, ...] = ()  # formats of the cells that differ from `number_format`
     description: str = ""  # the variable's label in SPSS, Stata or SAS, which an export keeps
     order: tuple[str, ...] = ()  # rating words from low to high, read as 1, 2 and so on
-    computed: bool = False  # made by a formula, so -1 or 99 is not a code for "unknown"
-    # If stacked files write the column in several ways, how to read the cells that have each of
-    # `other_formats`. So every cell can stay as it was written.
+    computed: bool = False  # whether a formula made the column, so that -1 or 99 is no "unknown"
+    # If stacked files write the column in several ways, how to read each way, one for each of
+    # `other_formats`. This lets every cell stay as it was written.
     variants: tuple[Variant, ...] = ()
     sql_type: SqlType | None = None  # the column's type in the database that it was read from
-    names_source: bool = False  # added by stacking, to name each row's file or sheet
+    # Whether stacking added this column, to name each row's file or sheet.
+    names_source: bool = False
 
 
 def styles_by_place(style: Style) -> list[Style]:
@@ -274,7 +280,8 @@ def _read_places(cells: pa.Array, style: Style) -> Floats:
 def _read_numbers(cells: pa.Array, style: Style) -> Floats:
     if pa.types.is_integer(cells.type) or cells.type == pa.float64():
         return multiplied(to_floats(cells), style.multiplier)
-    if is_number_type(cells.type):  # by way of text, so that a 4-byte 5.1 stays 5.1
+    # Convert numbers by way of text, so that a 4-byte 5.1 stays 5.1.
+    if is_number_type(cells.type):
         return multiplied(to_floats(cells.cast(pa.string())), style.multiplier)
     if pa.types.is_duration(cells.type):
         return to_floats(cells.cast(pa.int64())) / dates.TICKS_A_SECOND[cells.type.unit]

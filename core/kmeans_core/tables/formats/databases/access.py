@@ -18,7 +18,8 @@ PASSWORD_VARIABLE = "KMEANS_DATABASE_PASSWORD"
 CONNECT = Fix("Connect…", "action", {"name": "connect-database"})
 _SERVICE = "K-Means Studio"  # the app's name in the system's store of passwords
 
-_approved: set[tuple[str, str]] = set()  # pairs of a URL and a query, which is "" for any table
+# The (URL, query) pairs that the user has approved. An empty query stands for any table.
+_approved: set[tuple[str, str]] = set()
 _typed_passwords: dict[Address, str] = {}
 
 
@@ -69,7 +70,7 @@ def password_for(address: Address) -> str | None:
     """Return the password that was typed, or that is in the environment or the system's store."""
     if password := _typed_passwords.get(address) or os.environ.get(PASSWORD_VARIABLE):
         return password
-    with suppress(Exception):  # each system's store fails in its own way when it is locked
+    with suppress(Exception):  # a locked password store raises a different error on each system
         if store := _system_store():
             return store.get_password(_SERVICE, address.url) or None
     return None

@@ -10,18 +10,21 @@ from kmeans_core.base.wording import join_names
 
 Scheme = Literal["postgresql", "odbc"]
 
-# The user's part reaches to the last @, so that no piece of a password is taken for the host.
+# Matches a database URL. The user name reaches to the last @, so that no piece of a password is
+# taken for the host.
 _URL = re.compile(
     r"(?P<scheme>postgres(?:ql)?|odbc)://(?:(?P<user>[^:]*)(?::(?P<password>.*))?@)?"
     r"(?P<host>\[[^]]*]|[^:/?@]*)(?::(?P<port>\d{1,5}))?(?:/(?P<name>[^?]*))?(?:\?(?P<rest>.*))?",
     re.IGNORECASE | re.DOTALL,
 )
-# These are libpq's settings that hold no secret and write no file.
+# The PostgreSQL (libpq) connection settings that a URL may have: they hold no secret and write no
+# file.
 _SETTINGS = (
     *("sslmode", "sslrootcert", "sslcert", "sslkey", "channel_binding", "gssencmode"),
     *("connect_timeout", "options", "target_session_attrs", "application_name"),
 )
-_NOT_IN_ODBC_NAMES = re.compile(r"[;{}=]")  # these would add settings to a connection string
+# Characters refused in an ODBC name, since they would add settings to the connection string.
+_NOT_IN_ODBC_NAMES = re.compile(r"[;{}=]")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from kmeans_core.tables.formats.databases.drivers import DECIMAL_TEXT
 from kmeans_core.tables.formats.source import grid_of
 from kmeans_core.tables.values.cells import storable
 
-_DECIMAL = pa.decimal128(38, 0)  # stands for any decimal, until the values show its digits
+# The placeholder type of a decimal column, until its values show how many digits it needs.
+_DECIMAL = pa.decimal128(38, 0)
 _MOST_DIGITS = {pa.decimal128: 38, pa.decimal256: 76}
 _AS_TEXT, _FINITE = "CAST(x AS TEXT)", "CASE WHEN ISFINITE(x) THEN x END"
 # For each of PostgreSQL's types: the template that fetches it, its Arrow type, and its kind. Any
@@ -25,7 +26,8 @@ _POSTGRES: dict[str, tuple[str, pa.DataType, SqlKind]] = {
     **dict.fromkeys(("text", "character varying"), (_AS_TEXT, pa.string(), "other")),
     "uuid": (_AS_TEXT, pa.string(), "uuid"),
     "boolean": ("CAST(x AS INT)", pa.bool_(), "other"),
-    "real": (_AS_TEXT, pa.float64(), "other"),  # as text, 0.1 does not become 0.10000000149
+    # Fetch a 4-byte float as text, so that 0.1 does not become 0.10000000149.
+    "real": (_AS_TEXT, pa.float64(), "other"),
     "double precision": ("x", pa.float64(), "number"),
     "numeric": (_AS_TEXT, _DECIMAL, "number"),
     "money": ("CAST(CAST(x AS DECIMAL) AS TEXT)", _DECIMAL, "other"),
@@ -48,7 +50,7 @@ class DatabaseColumn:
     """Describes a column of a database's table, and how to fetch it."""
 
     name: str
-    template: str  # the SQL that fetches the cell x
+    template: str  # the SQL that fetches the column, with x standing for its name
     arrow_type: pa.DataType
     sql_type: SqlType | None
 
@@ -119,7 +121,7 @@ class CellTypes:
 
     def __init__(self, columns: Sequence[DatabaseColumn]) -> None:
         self._types = [column.arrow_type for column in columns]
-        # For each decimal column, by its place, the most digits before and after the point.
+        # For each decimal column, by its index, the most digits seen before and after the point.
         self._digits = {at: (1, 0) for at, kind in enumerate(self._types) if kind == _DECIMAL}
 
     def see(self, batch: pa.RecordBatch | pa.Table) -> None:

@@ -23,7 +23,8 @@ from kmeans_core.tables.formats.databases.pasted_query import single_select
 from kmeans_core.tables.inputs import DatabaseInput
 
 _Answer = TypeVar("_Answer")
-_CANCEL_TRIES, _CANCEL_SECONDS = 20, 0.1  # a server that does not answer is left after 2 seconds
+# Cancelling a query is tried for 2 seconds in all, and then given up.
+_CANCEL_TRIES, _CANCEL_SECONDS = 20, 0.1
 
 
 @contextmanager
@@ -130,7 +131,8 @@ class Connection:
             while not wait([running], timeout=0.02).done:
                 self.progress.check()
         finally:
-            # Ask repeatedly, since a request that arrives before the query does is ignored.
+            # Send the cancel request repeatedly, since the server ignores one that arrives before
+            # the query.
             for _ in range(_CANCEL_TRIES):
                 if not running.done():
                     run_in_background(self._driver.cancel)

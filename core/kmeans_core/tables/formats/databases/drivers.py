@@ -144,7 +144,7 @@ class Odbc:
         self._cursor.cancel()
 
     def close(self) -> None:
-        self._connection.close()  # this rolls any transaction back
+        self._connection.close()  # closing also rolls back any open transaction
 
 
 def odbc_sources() -> list[str]:

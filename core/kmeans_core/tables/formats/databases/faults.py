@@ -11,7 +11,7 @@ from kmeans_core.tables.formats.databases.access import (
 )
 from kmeans_core.tables.formats.databases.address import Address
 
-# Drivers put these around the server's own words.
+# Matches the prefixes and codes that drivers add around a server's error message.
 _NOISE = re.compile(
     r"^[A-Z_]+: |\[[^]]*]|\(\d+\) \(SQL\w+\)|Failed to [\w ]+: |could not begin COPY: |"
     r"\b(ERROR|FATAL): +|connection to server .*? failed: |;\nError while .*|"

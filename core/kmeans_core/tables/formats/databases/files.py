@@ -29,8 +29,8 @@ from kmeans_core.tables.values.cells import storable
 _Answer = TypeVar("_Answer")
 _CELLS_AT_ONCE = 500_000
 _DUCKDB_SIGNATURE, _DUCKDB_SIGNATURE_AT = b"DUCK", 8
-# This is 0 for a gap, 1 for a whole number, 2 for a fraction, and 3 for anything else. The highest
-# in a column decides its type.
+# SQL for the widest type in a SQLite column: 0 for a missing value, 1 for a whole number, 2 for a
+# fraction, and 3 for anything else.
 _SQLITE_RANK = (
     "MAX(CASE TYPEOF(x) WHEN 'null' THEN 0 WHEN 'integer' THEN 1 WHEN 'real' THEN 2 ELSE 3 END)"
 )
@@ -129,7 +129,7 @@ class _Sqlite:
         address = f"{opening.path.absolute().as_uri()}?mode=ro"
         self.connection = sqlite3.connect(address, uri=True, check_same_thread=False)
         self.connection.text_factory = lambda raw: raw.decode(errors="replace")
-        # One transaction makes the count, the types and the rows belong together.
+        # Read in one transaction, so that the row count, the types and the rows agree.
         self.connection.executescript("PRAGMA trusted_schema = OFF; BEGIN")
 
     def tables(self) -> list[list[str]]:
@@ -143,7 +143,7 @@ class _Sqlite:
         rows = exp.select().from_(source_table(table_path(table)))
         cursor = self.connection.execute(rows.select("*").sql("sqlite"))
         names = [column[0] for column in cursor.description]
-        # Any column may hold any value, so the values decide its type.
+        # A SQLite column may hold any value, so find each column's type from its values.
         ranks = (filled_in(_SQLITE_RANK, cell(name), "sqlite") for name in names)
         survey = rows.select("COUNT(*)", *ranks).sql("sqlite")
         n_rows, *found = self.connection.execute(survey).fetchone()

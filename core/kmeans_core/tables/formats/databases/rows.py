@@ -23,7 +23,8 @@ from kmeans_core.tables.formats.source import Source
 from kmeans_core.tables.inputs import DatabaseInput
 from kmeans_core.tables.options import ReadOptions
 
-_BYTES_A_CELL = 16  # a forecast, to refuse a table that is too large before fetching it
+# The memory assumed for a cell, to refuse a table that is too large before fetching it.
+_BYTES_A_CELL = 16
 # Takes batches and a number of rows, and returns a seeded sample of that many.
 Thinning = Callable[[Iterator[pa.Table], int], pa.Table]
 
@@ -70,7 +71,9 @@ class RowFetcher:
         dialect = self._connection.dialect
         if not (dialect and dialect.draw):
             return self._typed(thin(self.batches(expected=n_rows), size))
-        drawn = size + 6 * math.sqrt(size) + 20  # six standard deviations leave it almost sure
+        # Draw six standard deviations more rows than needed, so that the sample is almost surely
+        # large enough.
+        drawn = size + 6 * math.sqrt(size) + 20
         self._connection.execute(*dialect.seeding)
         draw = filled_in(dialect.draw, exp.column(quoted(SOURCE)), dialect.syntax)
         query = self._query.where(exp.paren(draw) < double(drawn / n_rows))

@@ -138,6 +138,6 @@ def write_rows(
             settings["variable_measure"] = {each.name: each.measure for each in variables}
             pyreadstat.write_sav(pd.DataFrame(data), path, row_compress=True, **settings)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        if "Unable to write data" in str(error):  # ReadStat gives no errno
+        if "Unable to write data" in str(error):  # match the message, as ReadStat sets no errno
             raise OSError("the disk took no more data, and may be full") from None
         raise LibraryFailed(str(error)) from None

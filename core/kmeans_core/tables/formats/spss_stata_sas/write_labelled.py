@@ -126,7 +126,8 @@ def _rating_as_codes(form: str, column: Column) -> Column:
     if style.labels or style.otherwise_numbers or not (style.order and style.kind == "number"):
         return column
     places, answers = replace(column, style=Style("category")).categories()
-    steps = np.full(len(answers) + 1, np.nan)  # the last entry is for gaps, whose index is -1
+    # Each answer's code; the last entry is for missing values, whose index is -1.
+    steps = np.full(len(answers) + 1, np.nan)
     steps[places] = numbers_of(column)
     off_scale = np.flatnonzero(np.isnan(steps[:-1])).tolist()
     first = max(_FIRST_OFF_SCALE_CODE, len(style.order) + 1)

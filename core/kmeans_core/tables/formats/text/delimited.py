@@ -22,8 +22,9 @@ from kmeans_core.tables.formats.text.separators import find_separator
 from kmeans_core.tables.options import ENCODINGS, IMPORT_OPTIONS, ReadOptions, read_again
 
 BLOCK_BYTES = 2 << 20
-# Puts each word on its own line for chardet, which is trained on prose. On made-up headers in 23
-# languages, this and lower case halved its wrong guesses of the encoding.
+# A byte table that puts each word on its own line for chardet, the encoding detector, which is
+# trained on prose. On made-up headers in 23 languages, this and lower case halved its wrong
+# guesses.
 _WORD_TO_A_LINE = bytes.maketrans(b' ,;\t"', b"\n" * 5)
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
@@ -103,8 +104,8 @@ def _as_utf8(portions: Iterator[bytes], asked: str | None, source: Source) -> It
             decoder = codecs.getincrementaldecoder(_encoding_of(portion, source))("replace")
         try:
             text = decoder.decode(portion, final=not portion)
-        # The encoding does not fit, as when UTF-16 is chosen for a file without its byte order
-        # mark.
+        # Decoding fails if the encoding is wrong, as when UTF-16 is chosen for a file without its
+        # byte order mark.
         except UnicodeError:
             raise UserError(
                 f"{source.name} is not in the encoding that was chosen. Choose another.",

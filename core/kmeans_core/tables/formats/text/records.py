@@ -51,8 +51,8 @@ class RowSplitter:
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == _QUOTE)
         opening, closing = quotes[0::2], quotes[1::2]
-        # If the block starts with a quotation mark, index -1 wraps to its final line break, which
-        # is the right neighbour.
+        # Get the byte on each side of every quoted cell. At the block's start, index -1 wraps to
+        # the final line break, which is a valid neighbour.
         before, after = data.take(opening - 1), data.take(closing + 1)
         neighbours = before.tobytes() + after.tobytes()
         if len(before) != len(after) or neighbours.translate(None, self._ends + b'"'):

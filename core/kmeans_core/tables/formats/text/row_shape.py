@@ -13,7 +13,8 @@ from kmeans_core.vocabulary.cells import MISSING_WORDS
 _HEAD_BYTES = 100_000
 _LINES = 200
 _NUMBER = re.compile(r"\W*\d[\d\W]*")  # matches a number, date, time or price
-_ENOUGH_LINES = 4  # fewer lines may look like rows by chance
+# The fewest lines that can show a file's row layout. Fewer may look like rows by chance.
+_ENOUGH_LINES = 4
 
 
 class RowShape:

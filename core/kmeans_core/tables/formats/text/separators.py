@@ -11,7 +11,7 @@ _LINES = 100
 _CELLS_A_LINE = 50
 # Separators in order of preference. The comma is last, since it is most often part of a cell.
 _BY_PREFERENCE = "\t;|,"
-_LONGEST = 120_000  # the csv module refuses cells that are longer than this
+_LONGEST = 120_000  # the most characters to examine, as the csv module refuses longer cells
 
 
 def find_separator(head: str) -> str:
@@ -19,7 +19,8 @@ def find_separator(head: str) -> str:
     head = head[:_LONGEST].replace("\0", "")
     lines = [line for line in head.splitlines()[:_LINES] if line.strip()]
     if len(lines) > 1 and not set(lines[0]) & set(_BY_PREFERENCE) and _are_numbers(lines[1:]):
-        # A single column of numbers: choose a separator that does not split them at their commas.
+        # The file is one column of numbers, so choose a separator that does not split them at their
+        # commas.
         return "\t" if "," in head else ","
     scores = {mark: _score(_rows(head, mark), mark) for mark in _BY_PREFERENCE if mark in head}
     best = max(scores, key=scores.__getitem__, default=",")

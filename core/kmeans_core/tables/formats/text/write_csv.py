@@ -84,7 +84,8 @@ class _Dialect:
     def __init__(self, reading: ReadOptions, separator: str | None, guard_formulas: bool) -> None:
         self.decimal, self.guard_formulas = reading.decimal or ".", guard_formulas
         self.separator = separator or reading.separator or " "
-        # Spreadsheets do not split a .csv at white space.
+        # Write a comma or semicolon instead of white space, at which spreadsheets do not split a
+        # .csv.
         if not separator and self.separator.isspace():
             self.separator = ";" if self.decimal == "," else ","
 
@@ -101,7 +102,8 @@ class _Dialect:
         try:
             csv.write_csv(grid_of(fields), sink, bare)
             return sink.getvalue(), sum(counts)
-        except pa.ArrowInvalid:  # quote by hand, since Arrow can only quote every cell
+        except pa.ArrowInvalid:
+            # Some cells need quotes, which Arrow can only put on all cells or none.
             *first, last = map(self._quoted, fields)
             last = pc.binary_join_element_wise(last, scalar(_LINE_END), scalar(""))
             lines = pc.binary_join_element_wise(*first, last, scalar(self.separator))

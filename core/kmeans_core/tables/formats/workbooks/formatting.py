@@ -42,7 +42,8 @@ class SheetFormatting:
 
     rows: Ints = field(default_factory=_none)
     columns: Ints = field(default_factory=_none)
-    styles: Ints = field(default_factory=_none)  # each cell's index in `codes`, or `TEXT`
+    # Each cell's number format, as an index into `codes`, or `TEXT` for a cell that is no number.
+    styles: Ints = field(default_factory=_none)
     codes: Sequence[str] = ()  # the sheet's number formats
     hidden_rows: Ints = field(default_factory=_none)
     merges: Sequence[tuple[int, int, int]] = ()  # merged cells: column, first row, last row
@@ -56,7 +57,7 @@ class ColumnFormats:
 
     codes: list[str]
     counts: list[int]
-    places: Ints  # each sheet row's index in `codes`
+    places: Ints  # each row's number format, as an index into `codes`
 
     @property
     def units(self) -> list[str]:
@@ -70,7 +71,8 @@ class ColumnFormats:
     def declared(self) -> dict[str, Any]:
         """Return the fields of the column's `Style` that its formats settle."""
         fields = {"number_format": self.codes[0], "other_formats": tuple(self.codes[1:])}
-        if len(set(self.units) - {""}) > 1:  # the cells have different units
+        # A column whose cells have different units gets no unit.
+        if len(set(self.units) - {""}) > 1:
             return fields
         return fields | number_format(self.codes[0]).style_fields()
 

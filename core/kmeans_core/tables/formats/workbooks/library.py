@@ -17,7 +17,9 @@ import python_calamine as calamine
 from kmeans_core.tables.formats.isolated import LibraryFailed
 
 _CELLS_AT_ONCE = 50_000
-FIRST_ROWS = 250  # The first batch is short, because the header in it makes all its columns text
+# The rows in a sheet's first batch. It is short, because the header in it makes all its columns
+# text.
+FIRST_ROWS = 250
 
 _open = SimpleNamespace()
 MergedRange = tuple[int, int, int]

@@ -48,7 +48,8 @@ def column_code(column: Column) -> str:
     has_unit = column.chosen_format and written.kind in ("percent", "money")
     if column.kind != "number" or not (column.style.computed or has_unit):
         return ""
-    # A cell with its own unit holds another number than the column does: 0.72 for 72%.
+    # Give no format to a column with a unit, whose cells hold other numbers than the column does:
+    # 0.72 for 72%.
     if not column.style.computed and not ColumnFormat.of(column.style).is_plain:
         return ""
     assert column.numbers is not None

@@ -41,7 +41,7 @@ def ods_formatting(
             elif kind == "table":
                 sheets[_get(element, "name")] = scan.formatting()
                 scan = _SheetScan(name, formats)
-            else:  # this element holds the styles, which come before the sheets
+            else:  # any other element holds the styles, which come before the sheets
                 formats = _cell_formats([element, *shared_styles])
                 scan = _SheetScan(name, formats)
     return sheets

@@ -88,7 +88,9 @@ class _Book:
                 self.ods_sheets = ods_formatting(source.name, self.archive, self.progress)
             for sheet, formatting in self.ods_sheets.items():
                 check_extent(source.name, sheet, formatting.rows, formatting.columns)
-                self.child.size += len(formatting.rows)  # allow more time: repeats are stored once
+                # Allow the reading process more time for each cell, since an ods file stores
+                # repeated cells only once.
+                self.child.size += len(formatting.rows)
         visible = self.child.call(library.open_book, self.path)
         if visible is None:
             raise UserError(
@@ -132,7 +134,9 @@ class _Book:
             else:
                 self._note_formats_unread()
         check_extent(self.source.name, sheet, formatting.rows, formatting.columns)
-        if len(formatting.rows):  # allow more time and memory, since empty cells cost some too
+        # Allow the reading process more time and memory for the sheet's whole area, empty cells
+        # included.
+        if len(formatting.rows):
             self.child.size += (int(formatting.rows.max()) + 1) * (
                 int(np.ptp(formatting.columns)) + 1
             )

@@ -30,14 +30,15 @@ from kmeans_core.tables.values.number_formats import number_format
 from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, digit_patterns, numeral, read_numbers
 from kmeans_core.tables.values.parse import Style, read_values, styles_by_place
 
-_FIRST_TRUE_DAY, _LAST_DAY = 61, 2_958_465  # Excel's calendar is wrong before 1 March 1900
+# The range of Excel's day numbers that are true dates. Its calendar is wrong before 1 March 1900.
+_FIRST_TRUE_DAY, _LAST_DAY = 61, 2_958_465
 _DATE_FORMATS = {CellType.DATE: "yyyy-mm-dd", CellType.MOMENT: "yyyy-mm-dd hh:mm:ss"}
 _DURATION_FORMATS = {"h:mm:ss": "[h]:mm:ss", "h:mm": "[h]:mm", "m:ss": "[m]:ss"}
 _OVER_15_DIGITS = r"^[-0.]*[1-9](?:\.?\d){14,}\.?[1-9]|^-?\d{16}"
 _CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n"]
 _ENDINGS = ("</v></c>", "</v></c>", "</t></is></c>")
 _OPENINGS = ("><v>", ' t="b"><v>', ' t="inlineStr"><is><t xml:space="preserve">')
-_NUMBER, _BOOLEAN, _TEXT = range(3)  # indices into `_OPENINGS`
+_NUMBER, _BOOLEAN, _TEXT = range(3)  # the kinds of cell, as indices into `_OPENINGS`
 
 
 class SheetColumn:
@@ -46,7 +47,8 @@ class SheetColumn:
     def __init__(self, texts: pa.Array) -> None:
         self.texts = texts
         self.kinds = np.full(len(texts), _TEXT)
-        self.formats = np.zeros(len(texts), int)  # each cell's index in `codes`
+        # Each cell's number format, as an index into `codes`.
+        self.formats = np.zeros(len(texts), int)
         self.codes = [""]
 
     def put(self, where: Mask, numbers: Floats, code: str | None = None) -> Mask:

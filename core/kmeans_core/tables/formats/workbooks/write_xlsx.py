@@ -25,7 +25,8 @@ from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _NAME_CHARACTERS = 31
-_TWO_UNITS = r"[\x{10000}-\x{10FFFF}]"  # the characters that take two UTF-16 units
+# Matches the characters that count twice in a cell's length, since they take two UTF-16 units.
+_TWO_UNITS = r"[\x{10000}-\x{10FFFF}]"
 _CELLS_AT_ONCE, _FEWEST_ROWS, _BYTES_AT_ONCE = 100_000, 500, 16 << 20
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
 _BOLD = 1  # the index of the bold style; number formats follow it
@@ -198,7 +199,7 @@ def _index_parts(names: list[str], codes: list[str], filters: dict[int, str]) ->
         f'<sheet name={quoteattr(name)} sheetId="{place}" r:id="rId{place}"/>'
         for place, name in enumerate(names, 1)
     )
-    # Spreadsheets look a sheet's filter up under this hidden name.
+    # Define each sheet's filter range under the hidden name by which spreadsheets look it up.
     ranges = "".join(
         f'<definedName name="_xlnm._FilterDatabase" localSheetId="{place}" hidden="1">'
         + escape("'{}'!{}".format(names[place].replace("'", "''"), cells))

@@ -7,8 +7,9 @@ from struct import Struct, unpack_from
 import olefile
 
 _BOF, _EOF, _SHEET, _FORMAT, _XF, _ROW, _MULRK = 0x809, 0x0A, 0x85, 0x41E, 0xE0, 0x208, 0xBD
-_NUMBER_CELLS = 0x203, 0x27E, 0x06  # the record types Number, RK and Formula
-_TEXT_CELLS = 0xFD, 0x204, 0x205  # the record types LabelSst, Label and BoolErr
+_NUMBER_CELLS = 0x203, 0x27E, 0x06  # the xls records that hold numbers: Number, RK and Formula
+# The xls records that hold other cells: LabelSst, Label and BoolErr.
+_TEXT_CELLS = 0xFD, 0x204, 0x205
 _HIDDEN = 0x20  # the bit of a row's flags that hides it
 _HEAD, _CELL = Struct("<HH"), Struct("<HHH")
 

@@ -93,7 +93,8 @@ class _SheetScan:
             if (formula := cell.findtext(formula_tag)) is None:
                 continue
             place, text = (self._row, column), "=" + (formula or _SHARED_FORMULA)
-            if not is_filled and (value, kind) != ("", "str"):  # "" is a valid text result
+            # A formula's result may be empty text.
+            if not is_filled and (value, kind) != ("", "str"):
                 self._unsaved[place] = text
             elif value != "0":
                 self._zeros_are_results = True

@@ -62,6 +62,13 @@ def test_numbered_columns_are_sorted_by_their_number(tmp_path):
     assert series_in(frame, tmp_path) == (("wk1", "wk2", "wk10", "wk11"),)
 
 
+def test_two_measures_over_the_same_years_are_two_series(tmp_path):
+    names = [tuple(f"pm{size}_{year}" for year in range(2019, 2023)) for size in (10, 25)]
+    frame = pd.DataFrame(weekly_sales()[0][:, :8], columns=[*names[0], *names[1]])
+    assert series_in(frame, tmp_path) == tuple(names)
+    assert not series_in(frame.iloc[:, [0, 1, 4, 5]], tmp_path)
+
+
 def test_unrelated_columns_are_no_series(tmp_path):
     rng = np.random.default_rng(0)
     correlated = rng.normal(size=(200, 20)) + 2 * rng.normal(size=(200, 1))

@@ -22,7 +22,8 @@ _MOST_SPREAD_RATIO = 3
 _SMOOTH = 0.25
 _FEWEST_EVENTS, _ROWS_FOR_RARE = 5, 30  # a report could not show a column with fewer events
 _PIECES = re.compile(r"\d+|[^\W\d_]+")
-_A_DATE = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d:\d\d|\d[-/.]\d+[-/.]\d")
+_A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_A_DATE = re.compile(rf"{_A_YEAR.pattern}|\d:\d\d|\d[-/.]\d+[-/.]\d")
 
 
 def spread_series(table: Table) -> list[list[str]]:
@@ -58,8 +59,19 @@ def numbered_alike(names: list[str]) -> list[list[str]]:
         stem = tuple("#" if p.isdigit() or p in MONTHS or p in WEEKDAYS else p for p in pieces)
         if "#" in stem:
             found.setdefault(stem, []).append(name)
-    groups = [group for group in found.values() if len(group) >= _FEWEST_BY_NAME]
-    return [_in_order(group) for group in groups]
+    groups = (measure for group in found.values() for measure in _by_measure(group))
+    return [_in_order(group) for group in groups if len(group) >= _FEWEST_BY_NAME]
+
+
+def _by_measure(names: list[str]) -> list[list[str]]:
+    """Split names whose years start over, as in pm10_2019, pm10_2020, pm25_2019, by measure."""
+    years = [_A_YEAR.findall(name) for name in names]
+    if years in (sorted(years), sorted(years, reverse=True)):
+        return [names]
+    measures: dict[str, list[str]] = {}
+    for name in names:
+        measures.setdefault(_A_YEAR.sub("", name), []).append(name)
+    return list(measures.values())
 
 
 def _in_order(names: list[str]) -> list[str]:

@@ -59,7 +59,8 @@ class Dialect:
     # SQL template that is true if a cell's type is text. Its `probe` is a text that the other types
     # can read too.
     is_text: str
-    exact_text: str = "x"  # SQL template that makes a text compare with regard to case and accents.
+    # SQL template that makes a comparison of texts respect their case and their accents.
+    exact_text: str = "x"
     # SQL template that is true if a text has a digit, if possible also a full-width one.
     has_digit: str
 
@@ -71,7 +72,6 @@ class Dialect:
     # SQL template that writes a double as text, with 15 significant figures and no trailing zeros.
     number_text: str = "PRINTF('%.15g', x)"
 
-    # Fields about dates.
     has_zone: str = "1 = 0"  # SQL template that is true if a cell is a time with a time zone
     # SQL template for the seconds since 1970 of a date, or of a time without a zone, taken as UTC.
     seconds: str
@@ -87,7 +87,6 @@ class Dialect:
     month: str = "EXTRACT(MONTH FROM x)"
     day: str = "EXTRACT(DAY FROM x)"
 
-    # Fields about SQL functions.
     character: str = "CHR"  # the SQL function that turns a character code into a character
     least: str = "LEAST"
     # The SQL aggregate for a standard deviation, or None if the database has none.
@@ -107,7 +106,6 @@ class Dialect:
     sorts_for_distinct: bool = False  # whether COUNT(DISTINCT x) makes a grouping slow
     cleans_text_slowly: bool = False  # whether it pays to check first if a text column is tidy
 
-    # The database's limits on the size of a query.
     most_columns: int | None = None  # the most columns that one SELECT may have
     most_bytes: int | None = None
     most_names_and_constants: int | None = None

@@ -56,7 +56,7 @@ def array_names(columns: Columns) -> list[str]:
 class Gaps:
     """The cells of the points that had no value. The points hold a finite stand-in there."""
 
-    rows: Ints  # the indices of the points that lack any value, in rising order
+    rows: Ints  # the indices of the points with a missing value, in rising order
     cells: Mask  # true for each missing value; shape (len(rows), d)
 
     def of_subset(self, rows: Ints) -> "Gaps | None":

@@ -13,8 +13,8 @@ from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, has_valleys
 class Criterion:
     """Names a rule that chose k, as a paper would."""
 
-    words: str  # completes "The number of clusters was chosen by …"
-    papers: tuple[str, ...] = ()  # the papers that `words` cites
+    words: str  # the end of the sentence "The number of clusters was chosen by …"
+    papers: tuple[str, ...] = ()  # the papers cited for this rule
 
 
 SILHOUETTE = Criterion("the highest mean silhouette width")
@@ -98,7 +98,8 @@ def best_separated(options: list[KScore]) -> tuple[int, str, Criterion]:
     if not best.has_valleys(VALLEY):
         rivals += [option for option in reversed(options) if 0 < best.k - option.k <= 3]
     for rival in rivals:
-        # Few rows in many columns show a valley wherever they are cut, but no silhouette.
+        # Require a good silhouette too, since few rows in many columns show a dip in density
+        # wherever they are cut.
         good = rival.silhouette >= 0.85 * best.silhouette and rival.cluster_silhouettes.min() > 0.15
         if good and rival.has_valleys(DEEP_VALLEY):
             reason = f"With {rival.k} clusters, a gap still lies between each pair."

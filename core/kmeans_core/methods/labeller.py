@@ -20,8 +20,8 @@ class Assignment:
     squared_distances: Floats  # each row's squared distance to its own cluster's centre
     # Each row's probability of its own cluster, if the method gives probabilities.
     probabilities: Floats | None = None
-    # Shape (n, k): each row's probability of each cluster. A project saves only `probabilities`;
-    # `Model.place` gives these again.
+    # Each row's probability of each cluster, shape (n, k). Projects do not save these, since
+    # `Model.place` gives them again.
     memberships: Floats | None = None
 
     @classmethod

@@ -25,11 +25,12 @@ class Method(ABC):
     key: ClassVar[str]  # the method's name in recipes, options and saved files
     title: ClassVar[str]
     when_to_use: ClassVar[str]
-    description: ClassVar[str]  # completes "The method was …" in a report
-    k_criterion: ClassVar[str]  # completes the sentence "The choice goes by …" on how k is chosen
-    # The papers that `description` cites; see report/references.py.
+    description: ClassVar[str]  # the end of a report's sentence "The method was …"
+    # How k is chosen, as the end of the sentence "The choice goes by …".
+    k_criterion: ClassVar[str]
+    # The papers cited for the method, which report/references.py lists.
     papers: ClassVar[tuple[str, ...]] = ()
-    k_papers: ClassVar[tuple[str, ...]] = ()  # the papers that `k_criterion` cites
+    k_papers: ClassVar[tuple[str, ...]] = ()  # the papers cited for the way in which k is chosen
     # The class of the fitted object that labels rows and writes the saved model's record.
     labeller: ClassVar[type[Labeller]]
 

@@ -19,7 +19,8 @@ from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 
-_MOST_LEVELS_SEARCHED = 5_000  # limits the slow search for a similar spelling to suggest
+# The most levels searched for a similar spelling to suggest, since the search is slow.
+_MOST_LEVELS_SEARCHED = 5_000
 
 
 def why_nothing_passes(condition: str, compiler: RowCompiler, frame: Frame, runner: Runner) -> str:

@@ -13,7 +13,7 @@ from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.tables.values.display import day_text
 
-_TEN_YEARS = 3_653  # ten years, in days
+_TEN_YEARS = 3_653
 
 
 def with_chosen_end_dates(step: Step, source: Table, fields: Mapping[str, Field]) -> Step:

@@ -106,7 +106,7 @@ class Frame:
         """Return the frame with only those of its rows for which `mask` is true."""
         if mask.all():
             return self
-        # Cache the narrowed masks, since most columns share one mask.
+        # Cache each column's filtered row mask, since most columns share one.
         narrowed: dict[int, Mask] = {id(None): mask}
         for view in self.views.values():
             if view.kept is not None and id(view.kept) not in narrowed:

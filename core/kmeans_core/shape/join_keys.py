@@ -25,7 +25,8 @@ from kmeans_core.tables.values.arrow_buffers import to_numpy
 _MOST_ROWS = 200_000  # the most rows of each table that are searched for join keys
 # How many of the likeliest pairs of columns are combined, and the most pairs in one key.
 _MOST_PAIRS, _MOST_KEYS = 8, 3
-# These two only break ties: towards columns of the same name, and towards fewer keys.
+# Score factors that break ties between join keys: one for columns of different names, and one for
+# each further key column.
 _OTHER_NAME, _FURTHER_KEY = 0.8, 0.9
 # Join keys with this share of the best quality are offered too. A shared name is enough to settle a
 # tie.
@@ -35,7 +36,7 @@ _NEARLY = 0.85
 class _Candidate(NamedTuple):
     name: str
     codes: Ints  # for each row, a number that is the same for the same value in any column, or -1
-    values: Ints  # the column's different codes
+    values: Ints  # the distinct values of `codes`
     counts_rows: bool  # whether the column holds numbers that rise from row to row
 
 
@@ -61,7 +62,8 @@ def likely_keys(
         for other in candidates[len(sides[0]) :]:
             if shared := np.count_nonzero(is_own[other.values]):
                 overlap = shared / np.sqrt(len(own.values) * len(other.values))
-                # The logarithm keeps yes/no columns, which always overlap, from crowding ids out.
+                # Score a pair of columns by the log of its shared values too, so that yes/no
+                # columns, which always overlap, do not crowd ids out.
                 scored.append((overlap * np.log1p(shared) * _by_name((own, other)), (own, other)))
     pairs = [pair for _, pair in sorted(scored, key=lambda entry: -entry[0])[:_MOST_PAIRS]]
     rated = {
@@ -133,7 +135,8 @@ def _quality(keys: Sequence[_Pair]) -> float:
     for side in 0, 1:
         codes = np.array([pair[side].codes for pair in keys], np.int64)
         codes = codes[:, (codes >= 0).all(axis=0)]
-        # Products may wrap around. A rare collision changes only a score.
+        # Hash each row's key columns into one number. It may overflow, but a rare collision changes
+        # only a score.
         hashed = (codes * np.int64(2_654_435_761) ** np.arange(len(keys))[:, None]).sum(axis=0)
         different.append(np.unique(hashed))
         uniqueness.append(len(different[-1]) / max(len(hashed), 1))
@@ -144,6 +147,7 @@ def _quality(keys: Sequence[_Pair]) -> float:
 
 
 def _by_name(pair: _Pair) -> float:
-    # Columns that number the rows of any two files agree in values, and often in name too.
+    # Give no credit for a shared name to columns that only number the rows, since those agree in
+    # any two files.
     is_same = names_alike(pair[0].name, [pair[1].name]) and not all(c.counts_rows for c in pair)
     return 1.0 if is_same else _OTHER_NAME

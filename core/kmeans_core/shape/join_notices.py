@@ -14,7 +14,8 @@ from kmeans_core.shape.steps.join import SUGGESTED
 from kmeans_core.tables.values.cells import as_text
 
 ALL_MATCH, SOME_MATCH, NONE_MATCH = "join-matched", "join-unmatched", "join-no-match"
-ABOUT_JOINED = "joined-table"  # from reading or summarising it; such a notice may quote a cell
+# The name of notices from reading or summarising a joined table, which may quote a cell.
+ABOUT_JOINED = "joined-table"
 _EXAMPLES, _ROWS_PREVIEWED = 3, 8
 _ROWS_SEARCHED = 200  # the number of unmatched rows searched for different examples
 

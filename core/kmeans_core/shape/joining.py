@@ -137,7 +137,7 @@ class _InMemory:
 
 
 def _summarised(step: Join, theirs: Table, kept: Shaping | None, progress: Progress) -> Working:
-    if not step.summaries:  # leave the keys out, or the suggestions would repeat them
+    if not step.summaries:  # Hide the key columns, or the suggested summaries would repeat them.
         keys = {key.theirs for key in step.on}
         theirs = replace(theirs, columns=tuple(c for c in theirs.columns if c.name not in keys))
     summary = Summarise(GROUP_KEY, step.summaries or (), "exact")

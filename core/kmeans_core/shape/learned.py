@@ -13,11 +13,11 @@ from kmeans_core.tables.ids import IdRule
 class GroupScales:
     """The means and standard deviations of one `zscore` call."""
 
-    # The mean of all rows, which serves for a group that is not listed.
+    # Each group's values in the grouping columns.
     keys: tuple[tuple[str, ...], ...]
     means: tuple[float, ...]
     spreads: tuple[float, ...]
-    mean: float  # of all rows, which serves for a group that is not listed
+    mean: float  # the mean of all rows, which serves for a group that is not listed
     spread: float
 
     def fits(self, n_columns: int) -> bool:
@@ -32,7 +32,7 @@ class CutPoints(NamedTuple):
     It is a tuple, so that a saved file can tell it from the `GroupScales` in the same list.
     """
 
-    cuts: tuple[float, ...]  # from low to high
+    cuts: tuple[float, ...]  # the values at which bands begin, from low to high
     bands: tuple[int, ...]  # the band below each cut, and then the one above the last
 
     def fits(self, n_columns: int) -> bool:
@@ -51,7 +51,8 @@ class JoinShaping:
     fields: tuple[Field, ...]  # the columns that the join adds
     # What the joined table's summary learned, if that table is first summarised for each key.
     summary: "Shaping | None" = None
-    zero_if_absent: tuple[str, ...] = ()  # counts and totals, which are 0 for a key without rows
+    # The counts and totals, which are 0 for a key without rows.
+    zero_if_absent: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,9 @@ class Shaping:
     steps: tuple[Step, ...] = ()
     fields: tuple[Field, ...] = ()  # the source's columns that the steps read
     periods: tuple[Period, ...] = ()
-    scales: tuple[Scales, ...] = ()  # one for each call of `zscore` or `ntile`, in order
-    # The rule of each column that `distinct` or `zscore` compares. One that is not listed is loose.
+    scales: tuple[Scales, ...] = ()  # the statistics learned by each `zscore` or `ntile`, in order
+    # How ids are compared in each column that `distinct` or `zscore` uses. The default rule is
+    # "loose".
     id_rules: tuple[tuple[str, IdRule], ...] = ()
     joins: tuple[JoinShaping, ...] = ()  # what each step that joins a table learned
 

@@ -27,8 +27,9 @@ class KeyIndex:
 
     def __init__(self, keys: Sequence[Column], rules: Sequence[IdRule], progress: Progress) -> None:
         self._rules = rules
-        self._ids: list[pa.Array] = []  # each column's different ids
-        self._pairs: list[Ints] = []  # for each later column, the sorted combinations so far
+        self._ids: list[pa.Array] = []  # each key column's distinct ids
+        # For each key column after the first, the sorted combinations of ids up to that column.
+        self._pairs: list[Ints] = []
         numbers = None
         for column, rule in zip(keys, rules, strict=True):
             codes, ids = View(column).ids(rule, progress, is_part=True)
@@ -93,7 +94,7 @@ class Lookup:
             cells = pa.chunked_array([from_numpy(numbers, np.isnan(numbers))])
             return replace(column, cells=cells).with_numbers(numbers)
         own = self._whole_cells[column.name]
-        # Take a window at a time, since one array of text can hold only 2 GB.
+        # Copy the rows a block at a time, since one Arrow array of text can hold only 2 GB.
         windows = (rows[window] for window in slices(len(rows), WINDOW_ROWS))
         parts = [own.take(from_numpy(window, window < 0)) for window in windows]
         taken = replace(column, cells=pa.chunked_array(parts, own.type))

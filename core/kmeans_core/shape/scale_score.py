@@ -14,10 +14,11 @@ from kmeans_core.shape.formula.tokens import written_number
 from kmeans_core.tables.table import Column, numbers_of
 
 RELIABLE_SCALE = "scale-score"  # the name of the notice about a score whose alpha is high enough
-_MOST_ROWS = 200_000  # they give alpha to about three decimals
+# The most rows used for Cronbach's alpha, which give it to about three decimals.
+_MOST_ROWS = 200_000
 _FEWEST_ROWS = 3
 _WIDEST_RATIO = 3  # an item that widens the others' range this many times is on another scale
-_USUAL_ALPHA = 0.7  # the customary lowest alpha, after Nunnally (1978)
+_USUAL_ALPHA = 0.7  # the customary lowest acceptable Cronbach's alpha, after Nunnally (1978)
 
 
 @dataclass(frozen=True)

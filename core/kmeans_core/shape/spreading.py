@@ -17,10 +17,12 @@ from kmeans_core.tables.column_names import free_name
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.display import day_text
 
-RunSteps = Callable[[Sequence[Step]], Frame]  # runs further steps, on the whole file if sampled
+# A function that runs further steps, on the whole file if the table is a sample.
+RunSteps = Callable[[Sequence[Step]], Frame]
 
-# Measurements have at most this many rows for each id and time, which allows for a few entered
-# twice, and fill at least this share of the table of ids by times. Both are judgements, not tuned.
+# Rows count as repeated measurements if there are at most this many for each id and time, which
+# allows for a few entered twice, and they fill this share of the table of ids by times. Both are
+# judgements, not tuned.
 _MOST_REPEATS, _LEAST_FILLED = 1.05, 0.5
 
 
@@ -78,7 +80,8 @@ def _count_rows_by_value(
     probe = Compute(key, f"if({per} is not blank, {across})"), Summarise(key, summaries, "loose")
     try:
         views = run(probe).views
-    except UserError as error:  # A message about the probe's column must name the user's own.
+    except UserError as error:
+        # In an error message, replace the temporary column's name with that of the user's column.
         raise UserError(str(error).replace(key, across), *error.fixes) from None
     rows, ids = (float(numbers_of(views[name].column).sum()) for name in ("Rows", "Ids"))
     return views["Value"].column, rows, ids

@@ -73,7 +73,7 @@ class ShapeState:
     scales: tuple[Scales, ...] = ()
     file_summary: FileSummary | None = None
     kept: Shaping | None = None  # statistics from an earlier file, used in place of this table's
-    is_preview: bool = False  # whether further steps run on the rows at hand, and ask no database
+    is_preview: bool = False  # whether further steps run only on the loaded rows, not in a database
 
     @classmethod
     def start(cls, source: Table, kept: Shaping | None) -> "ShapeState":
@@ -158,11 +158,13 @@ class ShapeState:
                 )
             raise UserError(why + _OF_SAMPLE * in_database)
         ends = end_date_notices(step, {period.column: period.last for period in after.periods})
-        ends = [] if self.kept else ends  # for a new file, `DayCounts` has already stated the day
+        # Drop the notices on the end date for a new file, since `DayCounts` has already stated it.
+        ends = [] if self.kept else ends
         typed = (
             without_spreads(step) if needs_file or in_database else step
-        )  # a sample lacks some values
-        # A value that the sample lacks may be in the rows that the database's filter has found.
+        )  # Skip the check of a pivot's values on a sample, which lacks some of them.
+        # After a database's filter, look for typed values in the rows that it found, since the
+        # sample may lack them.
         holder = after.frame if in_database and step.drops_rows else self.frame
         unknown = unknown_values(typed, self.frame)
         said = [*stage.describe(self.frame), *(unknown and unknown_values(typed, holder))]
@@ -247,7 +249,8 @@ class ShapeState:
         if is_sample and not source.input.can_be_reopened():
             period = period or fitted
         notices: list[Notice] = []
-        if not (period and is_sample):  # a project opens without reading its whole file
+        # Use a sample's saved period, so that a project opens without reading its whole file.
+        if not (period and is_sample):
             days = DayCounts.of(joined) if joined else whole_file.count_days(name)
             if period in (None, found := days.period(fitted)):
                 period, notices = found, days.notices(fitted)

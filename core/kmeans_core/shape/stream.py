@@ -31,7 +31,7 @@ class Replay:
         self, shaping: Shaping, progress: Progress, lookups: Sequence[Lookup] = ()
     ) -> None:
         self._shaping = shaping
-        self.matches: list[Notice] = []  # how many rows each join has matched so far
+        self.matches: list[Notice] = []  # notices of how many rows each join has matched so far
         self._plan = plan = plan_of(shaping, lookups)
         self._runner = Runner(plan.context.scalings, {}, shaping.scales, progress)
         self._dates = _Dates(plan, self._runner, plan.dates_counted_to(), shaping)
@@ -135,7 +135,8 @@ def learn_bands_of_whole_file(sample: Table, before: ShapeState, runner: Runner)
             for batch in _as_sampled(read(), sample):
                 yield _run_stages(batch, plan, len(plan.stages) - 1, runner).frame
 
-        runner.scales = dict(known)  # the reader may start again
+        # Reset the statistics, since the reader may start the file again.
+        runner.scales = dict(known)
         runner.learn_bands_from(before.frame, frames)
 
     work_through_batches(learn, sample.input.all_rows(), runner.progress)

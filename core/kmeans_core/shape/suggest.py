@@ -44,8 +44,8 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
             if len(keys) >= FEWEST_IDS:
                 repeats = np.count_nonzero(codes >= 0) >= FEWEST_ROWS_AN_ID * len(keys)
                 found.append((column, len(keys), bool(repeats)))
-    # If a column like CustomerID is unique, each row is a customer already. A unique column called
-    # just ID only numbers the rows, and says nothing.
+    # Offer no summary if a column like CustomerID is unique, since each row is a customer already.
+    # A unique column called just ID only numbers the rows, and says nothing.
     if any(not repeats and id_words(c.name) != {"id"} for c, _, repeats in found):
         return None
     repeating = [(column, count) for column, count, repeats in found if repeats]

@@ -17,11 +17,12 @@ from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 
 _SEPARATORS = (";", "|", "\n", ",")  # the comma is last, since options may hold commas
-_RARE_SEPARATORS = ("/", " ")  # ordinary text has these too often for them to be guessed
+_RARE_SEPARATORS = ("/", " ")  # separators that are never guessed, as ordinary text has them too
 _MOST_OPTIONS = 60
 # An answer that fewer rows give, or a smaller share of them, was written in under "Other".
 _FEWEST_ROWS, _LEAST_SHARE = 5, 0.005
-_LEAST_COVERED = 0.8  # the options' share of all answers; free text has far less
+# The listed options must make up this share of all answers. Free text has far less.
+_LEAST_COVERED = 0.8
 _LEAST_SEVERAL = 0.05  # the share of the filled cells that must have several answers
 _GLANCED_ROWS, _MOST_CELLS = 1_000, 50_000
 
@@ -34,7 +35,7 @@ class TickedOptions:
 
     separator: str
     rows: dict[str, int]  # for each option, the rows that ticked it; the commonest comes first
-    is_certain: bool  # the options combine freely, unlike the parts of an address or a name
+    is_certain: bool  # whether the options combine freely, unlike the parts of an address or a name
 
 
 def _option_key(option: str) -> str:
@@ -97,7 +98,8 @@ def _cell_counts(column: Column) -> dict[str, int]:
 def find_options(column: Column, *, only_certain: bool = False) -> TickedOptions | None:
     """Return the options that the column's cells list, or None if they list none."""
     likely = _separators_in(column)
-    if only_certain:  # this spares most columns of a large table the count of all their values
+    # Try a few cells first, which spares most columns of a large table a count of all their values.
+    if only_certain:
         likely = [separator for separator in likely if _split(_some_cells(column), separator)]
     if not likely:
         return None

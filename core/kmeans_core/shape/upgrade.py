@@ -80,7 +80,9 @@ def _upgraded_formula(old: str, step: Step, plan: Plan, last_dated: str) -> str:
             formula = apply_text_edits(error.formula, [edit]).removeprefix("legacy(")[:-1]
     formula = apply_text_edits(formula, _typed_values_spelled_out(parse(formula), fields))
     legacy = f"legacy({formula})"
-    with suppress(UserError):  # today's tree can be too large where the old one was not
+    # The formula may be too large to compile under today's rules, though it was not under the old
+    # ones.
+    with suppress(UserError):
         is_same = compiled(formula)[0] == compiled(legacy)[0]
         if is_same and not _depends_on_spelling(parse(formula), fields):
             return formula

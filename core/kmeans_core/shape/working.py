@@ -82,7 +82,7 @@ class Working:
     shaping: Shaping = field(default_factory=Shaping)
     passages: tuple[Passage, ...] = ()
     file_summary: FileSummary | None = None
-    kept: Shaping | None = None  # statistics from an earlier file, if the steps used those
+    kept: Shaping | None = None  # statistics from an earlier file, if the steps used them
     lookups: tuple[Lookup, ...] = ()  # the joined table of each step that joins one
 
     @property
@@ -102,7 +102,8 @@ class Working:
 
     def sources_of(self, rows: Sequence[int] | Ints) -> Ints:
         """Return the source rows that went into these working rows."""
-        chosen = np.zeros(self.table.n_rows + 1, bool)  # the last place is for "no working row"
+        # The extra last entry takes the index -1, of source rows that have no working row.
+        chosen = np.zeros(self.table.n_rows + 1, bool)
         chosen[np.asarray(rows, np.intp)] = True
         return np.flatnonzero(chosen[self.row_of_source])
 

@@ -9,8 +9,9 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.neighbours import nearest_neighbours
 
-# The kernel's width, as a share of the distance to a row's middle neighbour. It was tuned on the
-# tuning shapes of tests/benchmarks/held_out, and the FCPS and SIPU sets.
+# The width of the Gaussian kernel that weights links, as a share of the distance to a row's middle
+# neighbour. It was tuned on the tuning shapes of tests/benchmarks/held_out, and the FCPS and SIPU
+# sets.
 _KERNEL_WIDTH = 0.7
 
 
@@ -33,7 +34,8 @@ class NeighbourGraph:
         order = lengths.argsort(axis=1, kind="stable")
         found, lengths = (np.take_along_axis(each, order, axis=1) for each in (found, lengths))
         half = max(1, found.shape[1] // 2)
-        # Averaging over the nearer neighbours steadies a spacing that chance makes uneven.
+        # Average each row's spacing over its nearer neighbours, since chance makes a single row's
+        # uneven.
         spacing = np.exp(np.log(lengths[:, half - 1] + 1e-100)[found[:, :half]].mean(axis=1))
         widths = _KERNEL_WIDTH * np.minimum(spacing[:, None], spacing[found])
         return cls(found, np.exp(-np.square(lengths / widths)) + 1e-9)

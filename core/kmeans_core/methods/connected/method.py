@@ -28,7 +28,8 @@ _MISPLACED = 0.001
 # Empty space between groups is trusted only in tables within these limits, which come from the
 # tuning set of tests/benchmarks/held_out.
 _FEWEST_ROWS, _MOST_COLUMNS = 60, 10
-# If this share of the rows has one value in a column, its steps would pass for gaps between groups.
+# A column is too coarse if this share of the rows has one value: the steps between its values would
+# pass for gaps between groups.
 _HEAP = 0.05
 # Rows with under this share of their variance across the main axis form a line, which falls apart
 # by chance.

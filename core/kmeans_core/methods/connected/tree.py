@@ -15,12 +15,17 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.methods.connected.graph import NeighbourGraph
 from kmeans_core.numerics.ward_linkage import ward_linkage
 
-# These were tuned together with the graph's kernel. Each scale is a number of neighbours, and how
-# many times weaker than both sides a link across a gap must be. Fewer links vary more by chance.
+# The scales at which gaps between groups are sought. Each is a number of neighbours, and how many
+# times weaker than both sides a link across a gap must be. Fewer links vary more by chance. They
+# were tuned together with the graph's kernel.
 _SCALES = ((30, math.exp(2)), (20, math.exp(2.25)), (10, math.exp(2.5)))
-_FEW_ROWS = 1_000  # in a larger table, 30 neighbours do not reach across a gap
-_WEAKEST_LINK = 0.1  # added to each weight, since among weaker links the ratios are luck
-# A branch with fewer rows than this, or a smaller share of them, is outliers and no cluster.
+# Above this many rows only the first scale is tried, since 30 neighbours no longer reach across a
+# gap.
+_FEW_ROWS = 1_000
+# A floor added to each link's weight, since ratios between weaker links are mostly chance.
+_WEAKEST_LINK = 0.1
+# A branch with fewer rows than this, or a smaller share of them, counts as outliers and not as a
+# cluster.
 _SMALLEST_CLUSTER, _SMALLEST_SHARE = 12, 0.005
 _BALANCED = 0.25  # the least ratio of sizes in a merge that counts as joining two halves
 
@@ -31,9 +36,9 @@ class _Node:
 
     size: int = 1
     children: tuple[int, ...] = ()  # the node's two children, the larger first
-    link: float = 0.0  # the weight of the links between the children
-    strongest: float = 0.0  # the highest `link` in the whole branch
-    waist: float = 0.0  # the `link` between the branch's two halves, ignoring stray rows
+    link: float = 0.0  # the weight of the neighbour links between the node's two children
+    strongest: float = 0.0  # the weight of the strongest join anywhere in this branch
+    waist: float = 0.0  # the weight of the join between the branch's halves, ignoring stray rows
 
     @property
     def strength(self) -> float:

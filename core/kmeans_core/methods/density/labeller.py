@@ -12,14 +12,16 @@ from kmeans_core.methods.columns import Gaps
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.patches import NearestPatch
 
-_SLACK = 1.5  # with no noise near, a patch reaches this many times as far as its furthest row
+# With no noise nearby, the radius of a local mean (patch) is this multiple of the distance to its
+# furthest row.
+_SLACK = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class DensePatches(NearestPatch):
     """Labels a row as noise if it lies beyond the radius of its nearest local mean (patch)."""
 
-    radii: Floats  # for each patch, the distance beyond which a row is noise
+    radii: Floats  # for each local mean (patch), the distance beyond which a row is noise
 
     def noise(self, points: Floats, gaps: Gaps | None, progress: Progress = SILENT) -> Mask:
         """Return which rows are noise. A row with gaps is measured in the columns that it has."""
@@ -55,7 +57,7 @@ def patch_radii(points: Floats, is_noise: Mask, patches: Floats, progress: Progr
         rows = np.flatnonzero(nearest.labels == patch)
         rows = rows[nearest.squared_distances[rows].argsort(kind="stable")]
         edges = np.concatenate([[0], np.sqrt(nearest.squared_distances[rows]), [np.inf]])
-        # The gain from including the nearest 0, 1, 2... rows: +1 for a clustered row, -1 for noise.
+        # Score each radius by the rows inside it: +1 for a clustered row, and -1 for a noise row.
         gains = np.cumsum([0, *np.where(is_noise[rows], -1, 1)])
         inside = gains.argmax()
         radius = min(edges[inside : inside + 2].mean(), _SLACK * edges[inside])

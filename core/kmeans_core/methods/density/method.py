@@ -71,7 +71,8 @@ class Density(Method):
         centers = cluster_centers(points, labels, progress, is_kept.astype(float))
         filled = np.flatnonzero(np.bincount(labels[is_kept]))
         labeller = replace(labeller, centers=centers).reordered(filled)
-        # A cluster is empty, because all of its rows lie nearer to other clusters' patches.
+        # Handle a cluster that is empty because all of its rows lie nearer to other clusters' local
+        # means.
         if len(filled) < len(means):
             labels = labeller.assign(points, progress).labels
         squares = squared_distances(points, labeller.centers, labels, progress)

@@ -12,7 +12,7 @@ from kmeans_core.numerics.blocks import Reals, approximate_median, map_blocks
 from kmeans_core.numerics.content_order import stratified_sample
 
 _ROWS_FOR_THE_MIDDLE = 63
-# About how many numbers of working memory one row needs here, which sets the size of a block.
+# The working memory that one row needs, counted in numbers. It sets the size of a block of rows.
 _WIDTH = 4
 
 
@@ -69,7 +69,8 @@ def _draw(
         chances = np.add(capped(rows), even, dtype=np.float64)
         places, times = inverse_cdf(own, chances)
         expected = chances[places] * (size / edges[-1])
-        # A row that is expected twice or more is sure to be drawn, so its weight is 1.
+        # A row with two or more expected draws is sure to be in the sample, so it gets the weight
+        # 1.
         return places + rows.start, np.where(expected >= 2, 1, times / expected)
 
     drawn, weights = zip(*map_blocks(draw, n_rows, _WIDTH, progress), strict=True)

@@ -142,8 +142,8 @@ class KMeansEngine:
             show_centers(centers[0], squares.min(axis=0) @ few_rows.weights)
         close = centers[costs <= costs[0] + 0.03 * abs(costs[0])]
         if is_wide:
-            # In many columns, costs on micro-clusters rank the runs poorly. So all runs continue,
-            # unless the search was made in a subspace.
+            # Continue all runs, since in many columns their costs on micro-clusters rank them
+            # poorly. After a search in a subspace, continue only the close ones.
             finalists = close if size else centers
             return best_by_hartigan(self._sorted_rows(progress), finalists, costs[0], progress)
         return best_by_lloyd(sample, close, costs[0], progress)

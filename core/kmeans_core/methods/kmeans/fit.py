@@ -56,7 +56,7 @@ def kmeans(
     centers, shape = _table(init, "init").copy(), (k, points.shape[1])
     if centers.shape != shape:
         raise UserError(f"init has the shape {centers.shape}. Give one centre a cluster: {shape}.")
-    # Built only for its check that the centres are finite and not too large.
+    # Check that the centres are finite and not too large. The object itself is not needed.
     LiftedPoints(centers, progress)
     rows = LiftedPoints(points, progress)
     checked_distinct(rows, k, progress)
@@ -99,7 +99,7 @@ def _table(array: ArrayLike, name: str) -> Floats:
     """Return `array` as a float64 matrix, or raise a `UserError` that calls it `name`."""
     try:
         if np.iscomplexobj(array) or np.ma.is_masked(array):
-            raise TypeError  # converting would silently drop the imaginary parts or the mask
+            raise TypeError  # refuse arrays whose imaginary parts or mask would be lost
         table = np.asarray(array, np.float64)
     except (TypeError, ValueError):
         raise UserError(f"{name} must hold a real number in every cell.") from None

@@ -25,7 +25,8 @@ from kmeans_core.numerics.blocks import (
 )
 
 MAX_ITERATIONS = 300
-# Above this many rows, sums may be taken in float32 and a fit stops once its gains are tiny.
+# Up to this many rows k-means is exact. Above it, sums may be taken in float32 and a fit stops once
+# its gains are tiny.
 EXACT_UP_TO = 32_000
 # Each step moves a centre this multiple of the way to its mean. It saved a third of the iterations
 # on the benchmark's tables, and any factor below 2 still lowers the cost.
@@ -34,9 +35,9 @@ OVER_RELAXATION = 1.5
 # squared distances from the origin.
 FLOAT32_SHARE = 1e-3
 
-# A table with more cells is converted for distance products a block at a time, on each pass. At 10M
-# x 10 a kept copy would take 480 MB, and the whole job more memory than a script with pandas and
-# scikit-learn.
+# The most cells for which a float32 copy of the table is kept. A larger table is converted a block
+# at a time, on each pass. At 10M x 10 a kept copy would take 480 MB, and the whole job more memory
+# than a script with pandas and scikit-learn.
 _MOST_CELLS_KEPT_LIFTED = 50_000_000
 # The largest value accepted, so that sums of squares stay within float64.
 _LARGEST = 1e140
@@ -62,7 +63,7 @@ class LiftedPoints:
         """Return a contiguous copy of these rows, which multiplies four times as fast."""
         if self._lifted is not None:
             return np.ascontiguousarray(block_of(self._lifted.T, rows))
-        with np.errstate(over="ignore"):  # callers turn to float64 if a square is infinite
+        with np.errstate(over="ignore"):  # callers switch to float64 if a square overflows
             return lift_rows(block_of(self.points, rows), self.origin, np.float32)
 
     def distinct(self, enough: int, progress: Progress) -> Floats:
@@ -71,7 +72,7 @@ class LiftedPoints:
         unmatched = self.points
         while len(unmatched):
             for row in unmatched[:: max(1, len(unmatched) // (4 * enough + 16))]:
-                found[(row + 0.0).tobytes()] = row  # adding turns -0.0 into 0.0
+                found[(row + 0.0).tobytes()] = row  # adding zero turns -0.0 into 0.0
                 if len(found) > enough:
                     return np.array([*found.values()])
             known = NearestCenter(np.array([*found.values()]))
@@ -219,8 +220,8 @@ class Lloyd:
     def _relabel(self, movement: float) -> None:
         """Relabel the rows after a move. `movement` is the sum of the two largest centre shifts."""
         stale = self._stale_rows(movement)
-        # Skip computing bounds while the cost falls quickly, as the next move would invalidate
-        # most.
+        # Skip the distance bounds that let rows go unchecked while the cost falls quickly, as the
+        # next move would invalidate most.
         self._has_bounds = stale is not None or self.last_gain < 1e-4 * self._cost
         if self._rough and not self._has_bounds:
             # Summing all rows again is quicker than gathering the many that changed.

@@ -37,8 +37,8 @@ def build_micro_clusters(
     regions, squares = _nearest(sample, hubs[0], progress)
 
     order = regions.astype(np.int16).argsort(kind="stable")
-    # Each cell grows around a seed row. More seeds are drawn where rows are many or far from their
-    # hub, so cells are smaller there.
+    # Pick a seed row for each micro-cluster. More are drawn where rows are many or far from their
+    # region's centre, so the micro-clusters are smaller there.
     chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
     seeds, _ = inverse_cdf(stratified_uniforms(chances.sum(), cells, rng), chances)
     parts = []
@@ -48,8 +48,8 @@ def build_micro_clusters(
             continue
         rows, own = order[start:stop], order[seeds[slice(*seeds.searchsorted([start, stop]))]]
         centers = sample.points[own if len(own) else rows[:1]]
-        # If all seeds are far from most of the region's rows, add the hub as a seed. Otherwise
-        # those rows would join the cell of an outlier.
+        # If all seeds are far from most of the region's rows, add its centre as a seed. Otherwise
+        # those rows would join the micro-cluster of an outlier.
         if len(own) and np.mean(9 * squares[rows] < squares[own].min()) > 0.5:
             centers = np.concatenate([hub[None], centers])
         parts.append(_cell_sums(sample.part(rows, progress), centers, progress))
@@ -75,8 +75,8 @@ def _cell_sums(region: SearchSample, centers: Reals, progress: Progress) -> Real
 
     def add_up(rows: slice) -> Reals:
         squares = region.squares(centers[None], rows)
-        # `packed_argmin` makes each row's distances all differ, so that no row falls into two
-        # cells.
+        # `packed_argmin` breaks ties between a row's distances, so that no row falls into two
+        # micro-clusters.
         first, _ = packed_argmin(squares)
         return region.sums(np.equal(squares.view(first.dtype), first, out=squares), rows)[0]
 

@@ -22,7 +22,8 @@ from kmeans_core.numerics.blocks import (
     squared_lengths,
 )
 
-# With fewer subtractions than this to do, doing them is quicker than a float64 matrix product.
+# Below this many subtractions, computing distances directly is quicker than a float64 matrix
+# product.
 _FEW_DIFFERENCES = 2**15
 
 
@@ -108,7 +109,8 @@ class BlockLabeller:
         if len(self._centers) == 1:
             return np.zeros(lifted.shape[1], np.int32), np.ones(lifted.shape[1], np.float32)
         labels, bounds = _labels_and_bounds(self._rough, lifted)
-        # Written with a negation so that a NaN bound also counts as unsure.
+        # Find the rows whose nearest centre is in doubt. The negation makes a NaN bound count as
+        # doubt too.
         unsure = np.flatnonzero(~(bounds > 0))
         self._settle(labels, rows, unsure)
         bounds[unsure] = 0
@@ -142,7 +144,7 @@ def exact_squares(centers: Reals, block: Reals) -> Reals:
     squares = np.empty((len(centers), block.shape[1]))
     for rows in slices(block.shape[1], max(1, 2**17 // max(centers.size, 1))):
         differences = np.subtract(block[:, None, rows], centers.T[:, :, None], order="C")
-        # NumPy adds one by one along the slowest axis, whatever the number of rows.
+        # Sum along the first axis, where NumPy adds in the same order whatever the number of rows.
         np.square(differences, out=differences).sum(axis=0, out=squares[:, rows])
     return squares
 
@@ -179,14 +181,15 @@ def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Reals, Ints]:
     A row is in doubt if several centres lie within rounding error of its nearest.
     """
     k, squares = len(centers), panel_product(centers, lifted)
-    # Allow three errors: one in the nearest distance, one in a rival's, and one as a margin.
+    # Allow for three rounding errors: one in the nearest distance, one in a rival's, and one as a
+    # margin.
     relative, absolute = _rounding(lifted, times=3)
     reach = squares.min(axis=0)
     reach *= 1 + relative
     reach += absolute
     close = np.less(squares, reach, out=squares)
-    # Centre j adds k + j to the sum. So a sum from k to 2k - 1 means exactly one close centre, and
-    # tells which.
+    # Encode each row's close centres as one sum, to which centre j adds k + j. A sum from k to 2k -
+    # 1 then means exactly one close centre, and tells which.
     sums = np.arange(k, 2 * k, dtype=close.dtype) @ close
     labels = np.subtract(sums, k, dtype=np.int32, casting="unsafe")
     return labels, close, np.flatnonzero(labels.view(np.uint32) >= k)
@@ -196,8 +199,8 @@ def _labels_and_bounds(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
     """Return the labels, and a lower bound on how much farther each row's second centre is."""
     squares = panel_product(centers, lifted)
     first, labels = packed_argmin(squares)
-    # Subtracting the smallest value plus one makes that value the largest unsigned integer, so a
-    # second `min` finds the runner-up.
+    # Find the second-smallest distance. Subtracting the smallest plus one makes that one the
+    # largest unsigned integer, so another `min` skips it.
     bits, second = squares.view(np.int32), first + 1
     bits -= second
     second += bits.view(np.uint32).min(axis=0).view(np.int32)
@@ -208,7 +211,7 @@ def _labels_and_bounds(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
     relative += len(centers) * 2.0**-22
     near *= 1 + relative
     near += absolute
-    far[far == np.inf] = 0  # a square that overflowed gives no bound
+    far[far == np.inf] = 0  # a distance that overflowed gives no lower bound
     far *= 1 - relative
     far -= absolute
     return labels, np.subtract(np.sqrt(far, out=far), np.sqrt(near, out=near), out=far)

@@ -32,7 +32,8 @@ def best_by_lloyd(
         centers, costs = centers[close], costs[close]
     is_part = len(sample) < len(sample.table)
     if is_part and len(centers) > 1 and sample.precision is Precision.FLOAT32:
-        # A sample's costs are off by some tenths of a percent, so close rivals are scored on all.
+        # Score close rivals on all rows, since costs on a sample are off by some tenths of a
+        # percent.
         costs = _costs_on_all(sample.table, centers, progress)
     return centers[costs.argmin()] + sample.origin
 

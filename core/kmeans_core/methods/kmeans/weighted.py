@@ -13,7 +13,8 @@ from kmeans_core.numerics.content_order import content_order
 from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.numerics.weights import MOST_REPEATS, resample_by_weight
 
-# Each row is repeated this often on average, which rounds a typical weight by at most a tenth.
+# To imitate weights, each row is repeated this often on average, which rounds a typical weight by
+# at most a tenth.
 _REPEATS_A_ROW = 10
 # The iterations end when at most one row in this many changes cluster.
 _SETTLED = 10_000

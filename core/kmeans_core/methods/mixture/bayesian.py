@@ -23,7 +23,7 @@ from kmeans_core.numerics.smoothing import jitter
 _MOST_CELLS = 3_000_000
 _MOST_TURNS = 100
 _PATIENCE = 4  # how many more numbers of clusters are tried after the best one so far
-_SETTLED = 1e-3  # the change in a row's mean log-likelihood at which a fit ends
+_SETTLED = 1e-3  # a fit ends when a row's mean log-likelihood changes by less than this
 
 
 class BayesianMixture(GaussianMixture):
@@ -48,11 +48,12 @@ class BayesianMixture(GaussianMixture):
         rows = np.random.default_rng(seed).permutation(sample_rows(len(points), limit, seed))
         sample = points[rows]
         if (distinct := len(distinct_rows(sample[:SEARCH_ROWS]))) == 1:
-            # Scikit-learn refuses rows that are all the same.
+            # Make one cluster by hand if all rows are the same, since scikit-learn refuses such
+            # rows.
             axes = np.eye(points.shape[1], 1)
             mixture = Mixture(points[:1].copy(), np.ones(1), axes, np.ones((1, 1, 1)))
             return Fit(mixture, mixture.assign(points, progress))
-        # Without noise, a Gaussian would shrink onto one value of a count or a rating.
+        # Add a little noise, or a Gaussian would shrink onto one value of a count or a rating.
         smooth = jitter(sample, seed, progress)
         tame = winsorized(smooth)
         axes = main_axes(z_scores(tame), progress) / column_scales(tame)[:, None]
@@ -89,9 +90,10 @@ def _most_evident(rows: Floats, starts: GaussianMixture, most: int, progress: Pr
         model = bayesian_with_start()(
             n_components=most,
             covariance_prior=np.eye(rows.shape[1]),
-            mean_precision_prior=0.1,  # at the default of 1, small far clusters merge
+            mean_precision_prior=0.1,  # the default prior of 1 would merge small, distant clusters
             reg_covar=LEAST_VARIANCE,
-            # Scaled by the number of rows, since this model's lower bound is a sum and not a mean.
+            # Scale the tolerance by the number of rows, since this model's lower bound is a sum and
+            # not a mean.
             tol=_SETTLED * len(rows) / 2,
         )
         start = np.pad(memberships, [(0, 0), (0, most - memberships.shape[1])])
@@ -107,7 +109,8 @@ def _fitted(model: Any, rows: Floats, start: Floats, progress: Progress) -> Any:
     from sklearn.exceptions import ConvergenceWarning
 
     model.start = start
-    # Stopping at `_MOST_TURNS` is intended. The filter stays, as undoing it is not thread-safe.
+    # Hide the warning that the fit did not converge, since its iterations are limited on purpose.
+    # The filter stays, as undoing it is not thread-safe.
     warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.mixture")
     return run_cancellable(partial(model.set_params(max_iter=_MOST_TURNS).fit, rows), progress)
 

@@ -10,8 +10,9 @@ from kmeans_core.methods.mixture.em import EM
 from kmeans_core.methods.mixture.observations import Observations
 from kmeans_core.methods.mixture.search import MixtureSearch
 
-DRAWS = 99  # the smallest p is then 0.01
-# Drawing stops once this many draws beat the real ratio (Besag and Clifford 1991).
+DRAWS = 99  # the number of bootstrap samples, which makes the smallest p-value 0.01
+# The bootstrap stops early once this many samples beat the real likelihood ratio (Besag and
+# Clifford 1991).
 _ENOUGH_ABOVE = 10
 _STARTS = 10
 

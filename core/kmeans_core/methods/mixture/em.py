@@ -27,15 +27,18 @@ from kmeans_core.methods.mixture.observations import Observations
 _Answer = TypeVar("_Answer")
 
 _BLOCK_ROWS = 2_048
-_MOST_CELLS_KEPT = 16_000_000  # more features than this (128 MB) are made anew in each pass
-# A log density further below the row's highest is raised to this. Its exponential is still nothing,
-# and processors are slow on the subnormal numbers that lower ones would lead to.
+# The most feature values (128 MB) kept between EM passes. Larger tables compute them again each
+# time.
+_MOST_CELLS_KEPT = 16_000_000
+# The floor for a class's log density, relative to the row's highest. Its exponential is still
+# negligible, and lower values would give subnormal numbers, on which processors are slow.
 _LOWEST_LOG = -60.0
-# A start is paused once it would need this many cycles, at its present pace, to catch up with the
-# best. Answers alone converge slowly: with 30, a tenth as many starts found the best four classes
-# of McCutcheon's survey items as with 300.
+# An EM start is paused once it would need this many cycles, at its present pace, to catch up with
+# the best. Models of categorical answers converge slowly: with 30, a tenth as many starts found the
+# best four classes of McCutcheon's survey items as with 300.
 _CYCLES_TO_CATCH_UP, _CYCLES_FOR_ANSWERS = 30, 300
-_COLLAPSE_PENALTY = 1e12  # this much log-likelihood ranks a collapsed start below all others
+# The log-likelihood taken off a start with a collapsed class, which ranks it below all others.
+_COLLAPSE_PENALTY = 1e12
 _FEWEST_ROWS_FOR_A_VARIANCE = 5
 
 
@@ -44,7 +47,7 @@ class Parameters:
     """Holds the parameters of every start, in arrays that begin with the axes (starts, classes)."""
 
     shares: Floats
-    probabilities: Floats  # the probability of each level of each item
+    probabilities: Floats  # each class's probability of each answer to each question
     gaussians: Gaussians
 
 
@@ -60,7 +63,8 @@ class EM:
 
     def __init__(self, data: Observations, form: CovarianceForm) -> None:
         self.data, self.form = data, form
-        self._n_counts = 1 + sum(data.levels)  # the features that are counts come first
+        # The number of features that are counts; they come first.
+        self._n_counts = 1 + sum(data.levels)
         self.n_features = self._n_counts + form.n_features(data.width)
         self._slices = slices(len(data), _BLOCK_ROWS)
         self._keeps_blocks = len(data) * self.n_features <= _MOST_CELLS_KEPT
@@ -157,7 +161,8 @@ class EM:
         ratios = np.square(change).sum(axis=(1, 2)) / np.square(bend).sum(axis=(1, 2)).clip(1e-100)
         lengths = np.sqrt(ratios).clip(1, reach)
         leap = sums + 2 * lengths[:, None, None] * change + lengths[:, None, None] ** 2 * bend
-        # EM never revives a count that has reached 0, so a leap may cut one to a tenth at most.
+        # Limit the extrapolation so that a count falls to a tenth at most, since EM never revives a
+        # count of 0.
         counts = leap[..., : self._n_counts]
         np.maximum(counts, twice[..., : self._n_counts] / 10, out=counts)
         landed, leapt = self.step(leap, progress)

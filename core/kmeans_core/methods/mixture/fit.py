@@ -14,8 +14,8 @@ from kmeans_core.methods.mixture.items import Item, number_columns
 from kmeans_core.methods.mixture.statistics import FitStatistics
 from kmeans_core.numerics.blocks import blocks
 
-# This share of the mean precision is added, so that missing columns that repeat each other can be
-# solved for.
+# The share of the mean precision added to the diagonal, so that missing columns that repeat each
+# other can still be solved for.
 _RIDGE = 1e-9
 
 
@@ -42,10 +42,10 @@ class Mixture:
     axes: Floats  # the directions in which the clusters have a shape; shape (d, r)
     shapes: Floats  # each cluster's covariance of `points @ axes`; shape (k, r, r)
     places_gaps: bool = False  # whether the mixture itself labels the rows with missing values
-    items: tuple[Item, ...] = ()  # the columns that are answers, whose rows of `axes` are 0
-    # Each cluster's probability of each level, item after item; shape (k, levels).
+    items: tuple[Item, ...] = ()  # the categorical columns, whose rows of `axes` are 0
+    # Each cluster's probability of each answer, question after question; shape (k, levels).
     answer_probabilities: Floats | None = None
-    statistics: FitStatistics | None = None  # how well it fitted the rows that it was found in
+    statistics: FitStatistics | None = None  # the fit's log-likelihood, BIC and other figures
 
     def probabilities_by_item(self) -> list[tuple[Item, Floats]]:
         """Return each item with its levels' probabilities, in shape (k, levels)."""
@@ -58,7 +58,8 @@ class Mixture:
         """Return shape (n, k): the log probability of each row's known answers."""
         logs = np.zeros((len(points), len(self.weights)))
         for item, probabilities in self.probabilities_by_item():
-            # The code -1 of a gap takes the last line, which adds nothing.
+            # Add a last row of zeros, so that a missing answer (code -1) adds nothing to the log
+            # probability.
             table = np.vstack([np.log(probabilities).T, np.zeros(len(self.weights))])
             logs += table.take(item.codes(points, gaps), axis=0)
         return logs
@@ -104,7 +105,8 @@ class Mixture:
         numbers = number_columns(self.items, points.shape[1])
         in_numbers[:, numbers] = gaps[:, numbers]
         counts, rank = in_numbers.sum(axis=1), self.axes.shape[1]
-        # A row that lacks as many cells as there are axes could lie anywhere along them.
+        # Skip rows that lack as many cells as the mixture has axes, since they could lie anywhere
+        # along them.
         for count in np.unique(counts[counts < rank]):
             alike = np.flatnonzero(counts == count)
             for block in blocks(len(alike), points.shape[1] + count * rank, progress):
@@ -126,7 +128,9 @@ class Mixture:
         logs = np.empty((len(points), len(roots)))
         for cluster, (whitener, root) in enumerate(zip(whiteners, roots, strict=True)):
             white = np.where(gaps, 0, points - self.centers[cluster]) @ whitener
-            free = whitener[missing]  # the missing cells' whitening rows: (n, missing cells, r)
+            # The rows of the whitening matrix that belong to the missing cells; shape (n, missing
+            # cells, r).
+            free = whitener[missing]
             precision, pull = free @ free.mT + ridge, free @ white[:, :, None]
             explained = (pull * np.linalg.solve(precision, pull)).sum(axis=(1, 2))
             squares = np.square(white).sum(axis=1) - explained

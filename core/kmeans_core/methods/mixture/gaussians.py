@@ -14,7 +14,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 
 LOG_2_PI = math.log(2 * math.pi)
-TINY = 1e-10  # the least count that is divided by, or whose log is taken
+TINY = 1e-10  # a floor for counts, to avoid dividing by 0 or taking its log
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class Gaussians:
     """Holds each class's Gaussian, and its log density as a linear function of the features."""
 
     means: Floats
-    # The variances along `directions`, whose columns are the covariance's eigenvectors in units
-    # of the floors. Without correlations there are no directions, and these are the columns' own.
+    # Each class's variances along `directions`, the covariance's eigenvectors in units of the least
+    # allowed variances. Without correlations, these are the columns' own variances.
     variances: Floats
     directions: Floats | None
     precisions: Floats | None  # the inverses of the covariances, if columns are correlated

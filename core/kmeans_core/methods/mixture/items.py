@@ -13,10 +13,12 @@ from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.columns import Columns, Gaps, PointColumn
 
-# The longest usual rating scale runs from 0 to 10, and the longest list of codes to about 7.
+# The most levels that a column may have to count as categorical. The longest usual rating scale
+# runs from 0 to 10, and the longest list of codes to about 7.
 _MOST_LEVELS = {"rating": 11, "number": 7}
-_ROWS_CHECKED = 1_000  # this many rows show quickly that a measurement has many values
-# An indicator is on if it is within this share of its range from its highest value.
+_ROWS_CHECKED = 1_000  # the rows checked first, to rule out a continuous column quickly
+# A category's 0/1 column counts as 1 if it is within this share of its range from its highest
+# value.
 _ROUNDING = 1e-6
 
 
@@ -28,7 +30,7 @@ class Item:
     # For an item in one column, the prepared value of each level, rising. Any other value counts
     # as the nearest of them.
     values: tuple[float, ...] = ()
-    # For a category, the value above which each level's indicator column is on.
+    # For a category, the value above which each level's 0/1 column counts as 1.
     thresholds: tuple[float, ...] = ()
 
     @property

@@ -27,7 +27,9 @@ from kmeans_core.methods.mixture.statistics import FitStatistics, relative_entro
 from kmeans_core.methods.row_limits import check_enough_rows
 
 _PATIENCE = 3  # how many more numbers of clusters Auto tries after the best one so far
-_MOST_PEOPLE_DRAWN = 200_000  # the bootstrap test draws every person, about a hundred times
+# The largest sample size for the bootstrap test, which simulates every person about a hundred
+# times.
+_MOST_PEOPLE_DRAWN = 200_000
 
 MAIN_DIRECTIONS = Notice(
     "main-directions",

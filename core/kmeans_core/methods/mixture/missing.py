@@ -18,9 +18,9 @@ class GapGroup:
     """Holds rows that all lack the same number of cells, m, sorted by which cells those are."""
 
     rows: Ints
-    values: Floats  # shape (d + 1, rows): the rows with 0 in their gaps, above a line of ones
-    patterns: Ints  # shape (patterns, m): the columns that each pattern of gaps lacks
-    firsts: Ints  # the place in `rows` at which each pattern begins
+    values: Floats  # the rows with 0 for missing cells, above a line of ones; shape (d + 1, rows)
+    patterns: Ints  # the columns missing in each pattern of missing cells; shape (patterns, m)
+    firsts: Ints  # the index in `rows` at which each pattern of missing cells begins
     pattern_of_row: Ints
 
 

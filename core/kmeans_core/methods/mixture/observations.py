@@ -12,18 +12,19 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 
 _BLOCK_ROWS = 20_000
-_GAP_KEY = -0.318  # stands for a missing number when rows are sorted; any unusual number does
+# An arbitrary, unusual number that stands for a missing value when rows are sorted.
+_GAP_KEY = -0.318
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
     """Holds n rows of answers and numbers. A row counts in the likelihood by its weight."""
 
-    codes: Ints  # shape (n, items): each answer's level, or -1 for a gap
-    numbers: Floats  # shape (n, d): standardised numbers, with NaN for a gap
+    codes: Ints  # each row's answers as level indices, or -1 if missing; shape (n, items)
+    numbers: Floats  # each row's standardised numbers, or NaN if missing; shape (n, d)
     weights: Floats
     rows: Ints  # for each row, the index of a point that it was read from
-    levels: tuple[int, ...]  # how many levels each item has
+    levels: tuple[int, ...]  # the number of levels of each categorical column
     floors: Floats  # the least variance that a class may have in each number column
 
     def __len__(self) -> int:

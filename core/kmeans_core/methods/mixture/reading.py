@@ -18,12 +18,15 @@ from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.covariance import column_scales
 from kmeans_core.numerics.pca import main_axes
 
-# A table with more number columns is fitted in its main directions: 30 if columns are correlated.
+# The most number columns that a mixture fits directly, with and without correlations. A wider table
+# is fitted in its main directions.
 MOST_AXES, _MOST_UNCORRELATED = 30, 200
 LEAST_VARIANCE = 1e-4  # a class's least variance in any direction, as a share of the table's
-# A row more standard deviations out than this would round a class's least variance away.
+# Values are clipped at this many standard deviations, beyond which a class's least variance would
+# be lost in rounding.
 FURTHEST = 1e4
-# Counts of people reach down to a few. A survey's weights that are whole numbers start far higher.
+# Whole-number weights count people if the smallest is at most this. A survey's whole-number weights
+# start far higher.
 _LARGEST_LEAST_FREQUENCY = 10
 
 
@@ -51,7 +54,8 @@ class Reading:
         shares = memberships[:, some] * data.weights[some]
         centers = shares @ points[data.rows[some]] / shares.sum(axis=1, keepdims=True)
         if not self.leaves_axes_out:
-            # The model's own means allow for gaps. They do not hold where a value was pulled in.
+            # Use the model's own means, which allow for missing values, except in columns where an
+            # extreme value was clipped.
             is_whole = ~(np.abs(data.numbers) >= FURTHEST).any(axis=0)
             columns = number_columns(self.items, len(self.origin))
             means = found.gaussians.means[0] / self.axes[columns].diagonal() + self.origin[columns]
@@ -92,7 +96,8 @@ def read_points(
     else:
         axes = np.zeros((points.shape[1], len(places)))
         axes[places] = np.diag(1 / scales)
-        # At this variance, a Gaussian's peak gives one step of a count a probability of 1.
+        # Set each column's least variance, at which a Gaussian's peak gives one step of a count a
+        # probability of 1.
         floors = np.maximum(LEAST_VARIANCE, (_usual_steps(sample) / scales) ** 2 / (2 * math.pi))
         log_factors = np.log(factors[places] / scales)
 

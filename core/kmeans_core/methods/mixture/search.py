@@ -15,21 +15,26 @@ from kmeans_core.methods.mixture.gaussians import CovarianceForm
 from kmeans_core.methods.mixture.observations import Observations
 from kmeans_core.numerics.covariance import covariance, least_kurtosis_projection, whitening
 
-# Starts are compared on this many different rows, and numbers of classes on that many.
+# The distinct rows on which EM starts are compared, and those on which numbers of classes are.
 SEARCH_ROWS, TABLE_ROWS = 3_000, 30_000
-# The starts together may take about this many multiplications a step, within the limits below.
+# About how many multiplications one EM step may take over all starts. This sets the number of
+# starts.
 _WORK = 6_000_000
-# The fewest and the most starts. Answers need more, since k-means gives them no good one.
+# The fewest and the most EM starts. Categorical answers need more than numbers, since k-means gives
+# them no good start.
 _STARTS_FOR_ANSWERS, _STARTS_FOR_NUMBERS = (20, 100), (4, 40)
-_SAME_OPTIMUM = 0.05  # starts whose log-likelihoods differ by less have found the same classes
-# The gains in log-likelihood at which the search ends, and the last fit, for each different row.
-# The likelihood of answers alone is much flatter near its peak than that of numbers.
+# EM starts whose log-likelihoods differ by less than this have found the same classes.
+_SAME_OPTIMUM = 0.05
+# The gains in log-likelihood per distinct row below which the search, and then the last fit, end.
+# The likelihood of categorical answers is much flatter near its peak than that of numbers.
 _FOR_ANSWERS, _FOR_NUMBERS = (2e-6, 1e-8), (1e-5, 1e-6)
-_K_MEANS_ROWS = 600  # k-means finds its starts on this many rows
+_K_MEANS_ROWS = 600  # the number of rows on which k-means finds starts for EM
 _MOST_CYCLES = 300
-# Carrying a fit on to more rows may take this many multiplications, or else the fewest cycles.
+# The multiplications allowed for continuing a fit on more rows, and the fewest EM cycles that it
+# gets regardless.
 _WORK_TO_REFINE, _FEWEST_CYCLES = 3e9, 1
-_SOFTNESS = 0.2  # a start spreads this much of each row over all classes, so no answer is ruled out
+# The share of each row that a start spreads over all classes, so that no answer is ruled out.
+_SOFTNESS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +58,8 @@ class MixtureSearch:
         self.whole = EM(data, form)
         self.table = self._on_sample(self.whole, TABLE_ROWS)
         self._searched = self._on_sample(self.table, SEARCH_ROWS)
-        self.distinct = len(self._searched.data)  # the different rows among those searched
+        # The number of distinct rows in the search's sample.
+        self.distinct = len(self._searched.data)
 
     def _on_sample(self, em: EM, most: int) -> EM:
         return em if len(em.data) <= most else EM(em.data.sample(most, self.seed), em.form)
@@ -85,7 +91,8 @@ class MixtureSearch:
         em, rng = self._searched, np.random.default_rng([self.seed, k])
         data, space = em.data, self._space
         fewest, most = _STARTS_FOR_ANSWERS if len(data.levels) > data.width else _STARTS_FOR_NUMBERS
-        # A row with gaps among correlated numbers takes about as long as six others.
+        # Count a row with missing cells six times if columns are correlated, since it takes about
+        # that much longer.
         rows = len(data) + 5 * em.form.is_correlated * np.isnan(data.numbers).any(axis=1).sum()
         count = self._starts or int(np.clip(_WORK / (rows * k * em.n_features), fewest, most))
         labels: list[Ints] = [np.zeros(len(data), np.intp)]
@@ -93,11 +100,13 @@ class MixtureSearch:
             labels = [self._by_k_means(view, k, progress) for view in self._views[:count]]
             for _ in range(count - len(labels)):
                 seeds = space[rng.choice(len(data), k, replace=False)]
-                # The noise breaks the many ties among answers.
+                # Give each row its nearest seed row, with noise to break the many ties among
+                # categorical answers.
                 nearness = space @ seeds.T - np.square(seeds).sum(axis=1) / 2
                 labels.append((nearness + rng.uniform(0, 0.1, nearness.shape)).argmax(axis=1))
         memberships = (np.array(labels)[:, None] == np.arange(k)[:, None]).astype(float)
-        # Softness would blur tight groups of numbers, so only the answers' counts get it.
+        # Smooth only the counts of answers across classes, since smoothing would blur tight groups
+        # of numbers.
         sums, n_counts = self._filled.sums_of(memberships, progress), 1 + sum(data.levels)
         counts = sums[..., 1:n_counts]
         counts += _SOFTNESS * (counts.mean(axis=1, keepdims=True) - counts)
@@ -136,7 +145,8 @@ class MixtureSearch:
         return [self._space, white, least_kurtosis_projection(white)]
 
     def _refined(self, found: Solution, em: EM, progress: Progress) -> Solution:
-        work = len(em.data) * em.n_features * found.sums.shape[1] * 6  # 3 steps of 2 products
+        # An EM cycle has three steps, each of two matrix products.
+        work = len(em.data) * em.n_features * found.sums.shape[1] * 6
         cycles = int(np.clip(_WORK_TO_REFINE / work, _FEWEST_CYCLES, _MOST_CYCLES))
         sums, _ = em.converge(found.sums, self._fine_gain * len(em.data), cycles, progress)
         return replace(found, sums=sums)

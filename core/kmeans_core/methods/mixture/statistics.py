@@ -13,15 +13,16 @@ class FitStatistics:
     """Says how well a mixture of k classes fits. Lower is better for AIC and both BICs."""
 
     k: int
-    log_likelihood: float  # of the columns as transformed, before any scaling
+    log_likelihood: float  # The log-likelihood of the columns as transformed, before any scaling.
     parameters: int
     n: int  # the sample size: the rows or, if they have frequencies, the sum of those
-    entropy: float | None  # 1 if every row's class is certain, 0 if none is; None for one class
+    # The relative entropy: 1 if every row's class is certain, 0 if none is, and None for one class.
+    entropy: float | None
     smallest_share: float  # the smallest class's share in the model
     starts: int
-    starts_at_best: int  # how many of the starts ended at the best likelihood
+    starts_at_best: int  # the number of EM starts that ended at the best likelihood
     is_collapsed: bool = False  # whether every start left a class with too few rows to estimate
-    # The p of the bootstrap likelihood-ratio test against k - 1 classes, if it has been run.
+    # The p-value of the bootstrap likelihood-ratio test against k - 1 classes, if it has been run.
     bootstrap_p: float | None = None
 
     @property

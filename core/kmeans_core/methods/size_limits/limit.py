@@ -16,7 +16,8 @@ class EqualTotal:
     column: str
 
 
-# The least share of the rows that each cluster must hold, "equal" for equal sizes, or equal totals.
+# A limit on cluster sizes: the least share of the rows in each, "equal" for equal sizes, or equal
+# totals of a column.
 SizeLimit = float | Literal["equal"] | EqualTotal
 
 # A result is accepted if no cluster misses its bound by more than this share of the bound.
@@ -49,7 +50,7 @@ class Bounds:
         equal = share * k > 1 - _ROUNDING
         if weighted:
             return cls(share, share if equal else 1, equal, 0)
-        # Rows are whole, so 100 of them fall equally into 33, 33 and 34.
+        # Allow sizes to differ by one row, since 100 rows divide into 33, 33 and 34 at best.
         least = min(np.ceil(share * n_rows - _ROUNDING), n_rows // k)
         most = np.ceil(n_rows / k) if equal else n_rows
         return cls(least / n_rows, most / n_rows, equal, 1 / n_rows)

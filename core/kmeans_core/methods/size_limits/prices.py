@@ -14,7 +14,8 @@ from kmeans_core.base.progress import Progress
 
 # Softmax exponents are clipped here. Smaller terms change nothing and are slow to compute.
 _LEAST_EXPONENT = -60.0
-# A limit on Newton steps. From good starting prices, two or three are enough.
+# The most Newton steps on the clusters' cost offsets (prices). From a good start, two or three are
+# enough.
 _MOST_STEPS = 20
 _WARMING = 16
 
@@ -35,7 +36,8 @@ class SoftAssignment:
     prices: Floats  # each cluster's offset to the costs, which steers its size
     members: Floats  # each row's weight, divided among the clusters; shape (k, rows)
     chances: Floats  # each row's probability of each cluster; shape (k, rows)
-    # The dual objective, which is highest at the right prices.
+    # The dual objective of the transport problem, which is highest when the cost offsets meet the
+    # quotas.
     value: float
 
 
@@ -85,8 +87,8 @@ class Transport:
             self.progress.check()
             sizes = now.members.sum(axis=1)
             excess = sizes - quotas.shares
-            # Only these prices may change. A cluster that exceeds its quota at a price of 0 stays
-            # at 0.
+            # Mark the clusters whose cost offset (price) may change. One that exceeds its quota at
+            # a price of 0 stays at 0.
             free = quotas.exact | (now.prices < 0) | (excess < 0)
             error = np.abs(excess[free]).max(initial=0)
             if error <= self.tolerance:
@@ -103,7 +105,7 @@ class Transport:
                 now, reach = tried, reach * 4
             else:
                 reach = min(reach, np.abs(prices - now.prices).max()) / 4
-                # Steps this small are lost in rounding, so the prices cannot be improved.
+                # Stop once the steps are so small that they are lost in rounding.
                 if reach < 1e-6 * temperature:
                     return now, True
         return now, False

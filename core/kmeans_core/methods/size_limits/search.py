@@ -24,9 +24,9 @@ _STARTS = 10
 _ROUNDS = ((_STARTS + 1, 1_000, 8), (3, 2_500, 20), (1, 30_000, 30))
 # A sample has at least this many rows for each cluster.
 _ROWS_A_CLUSTER = 40
-_SETTLED = 1e-4  # iterations end when one gains less than this share of the cost
-# The temperature, as a share of one column's variance inside the clusters. At about 2, rows would
-# be shared so evenly that the centres would merge.
+_SETTLED = 1e-4  # iterations end when one lowers the cost by less than this share
+# The temperature of the soft assignment, as a share of one column's variance inside the clusters.
+# At about 2, rows would be shared so evenly that the centres would merge.
 _WARMTH = 0.05
 
 

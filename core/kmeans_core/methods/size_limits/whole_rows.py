@@ -5,7 +5,8 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 
-# A border moves past at most this many rows in one step. The prices start close to the best ones.
+# The most rows that change cluster in one step. Few are needed, since the search starts close to
+# the best answer.
 _REACH = 24
 _MOST_SWEEPS = 30
 
@@ -30,7 +31,8 @@ def _best_price(costs: Floats, shares: Floats, prices: Floats, cluster: int) -> 
     """Return the cluster's price with the least sum of squared totals, with all others fixed."""
     others = costs + prices[:, None]
     others[cluster] = np.inf
-    # A row is in the cluster while its price is below the row's limit, and else with its rival.
+    # A row is in this cluster while the cluster's cost offset (price) is below the row's limit, and
+    # otherwise in its next best one.
     rivals, limits = others.argmin(axis=0), others.min(axis=0) - costs[cluster]
     order, inside = np.argsort(-limits), int(np.count_nonzero(limits > prices[cluster]))
     first = max(1, inside - _REACH)
@@ -40,10 +42,10 @@ def _best_price(costs: Floats, shares: Floats, prices: Floats, cluster: int) -> 
     rivals[taken] = cluster
     moves = np.zeros((len(near), len(prices)))
     moves[np.arange(len(near)), rivals[near]], moves[:, cluster] = -shares[near], shares[near]
-    # Row i holds the totals just before the cluster takes row near[i].
+    # Work out all clusters' totals just before this cluster takes each of the rows near its border.
     totals = np.bincount(rivals, shares, len(prices)) + moves.cumsum(axis=0) - moves
     edges = limits[order[first - 1 : first + len(near)]]
-    # No price parts rows with the same limit, such as identical ones.
+    # Rows with the same limit, such as identical ones, cannot be put in different clusters.
     can_part = -np.diff(edges) > 1e-9 * np.abs(edges).max()
     squares = np.where(can_part, np.square(totals).sum(axis=1), np.inf)
     best = int(squares.argmin())

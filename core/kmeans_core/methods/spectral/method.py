@@ -38,8 +38,8 @@ class Spectral(Method):
         if most < 2:
             return suggest_k(self.points, k_max, self.seed, progress, columns=self.columns)
         embedding, eigenvalues = embed(landmarks, most + 1, self.seed, progress)
-        # The added term is about the eigenvalue that a single link gives. It keeps jumps between
-        # eigenvalues that are all practically zero from counting.
+        # Add about the eigenvalue that a single link gives, so that jumps between eigenvalues that
+        # are all practically zero do not count.
         jumps = np.diff(np.log(eigenvalues + 0.2 / len(landmarks)))
 
         def merit(k: int) -> tuple[bool, float]:

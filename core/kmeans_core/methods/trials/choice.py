@@ -13,8 +13,9 @@ from kmeans_core.methods.trials.consensus import agreement_matrix
 from kmeans_core.methods.trials.sample import HIGHEST_K, USUAL_K_MAX, Sample, leaves_for, sample_of
 from kmeans_core.methods.trials.trial import Trial
 
-# The weights in the score, whose unit is log likelihood for each row. They were fitted for the
-# highest adjusted Rand index on the tuning tables of docs/accuracy.md, and lie on a plateau.
+# The weights of agreement and of the BIC in a clustering's score, whose unit is log likelihood per
+# row. They were fitted for the highest adjusted Rand index on the tuning tables of
+# docs/accuracy.md, and lie on a plateau.
 _AGREEMENT_WEIGHT, _BIC_WEIGHT = 1.0, 0.75
 _PRICE_OF_A_CLUSTER, _PRICE_OF_SMALLNESS = 0.05, 0.15
 TIE = 0.02  # scores this close count as a tie; the value is a judgement
@@ -33,7 +34,8 @@ def trials_at(
 def rank_trials(sample: Sample, trials: list[Trial], progress: Progress) -> dict[Trial, float]:
     """Return the score of each of `trials`, best first, without those that isolate outliers."""
     usable = without_outlier_clusters(trials)
-    # A real border is drawn at many k and in both distances, while a cut through a group moves.
+    # Compare each clustering with those at other k and in both distances. A real border recurs in
+    # them, while a cut through a group moves.
     panel = trials_at(sample, range(2, USUAL_K_MAX + 1), (False, True), progress)
     everyone = list(dict.fromkeys(panel + usable))
     indices = agreement_matrix([trial.labels for trial in everyone], sample.views.weights)

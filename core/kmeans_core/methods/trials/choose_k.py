@@ -24,8 +24,9 @@ from kmeans_core.methods.trials.sample import USUAL_K_MAX, sample_of
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.numerics.silhouette import row_silhouettes
 
-# Silhouettes compare all pairs of rows. The plain trials share one pass over the pairs, but each
-# adapted trial needs its own, and so gets fewer rows.
+# The sample sizes for silhouettes, which compare all pairs of rows. Trials in the plain distance
+# share one pass over the pairs. Each trial in an adapted distance needs its own, and so gets fewer
+# rows.
 _ROWS_FOR_SILHOUETTES, _ROWS_IN_OWN_DISTANCE, _ROWS_A_CLUSTER = 1_200, 500, 15
 
 _SCORE = Criterion(

@@ -18,7 +18,8 @@ def agreement_matrix(clusterings: Sequence[Ints], weights: Floats) -> Floats:
     firsts = np.cumsum(counts) - counts
     indicators = np.zeros((runs.shape[1], counts.sum()), np.float32)
     np.put_along_axis(indicators, runs.T + firsts, np.sqrt(weights / weights.sum())[:, None], 1)
-    shared = (indicators.T @ indicators).astype(float)  # the share of the rows in both clusters
+    # The share of the rows that each pair of clusters has in common.
+    shared = (indicators.T @ indicators).astype(float)
     together = np.add.reduceat(np.add.reduceat(shared**2, firsts, 0), firsts, 1)
     own = together.diagonal()
     return adjusted_rand(together, own, own[:, None])

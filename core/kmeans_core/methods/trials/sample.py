@@ -27,14 +27,16 @@ from kmeans_core.numerics.content_order import content_order
 
 USUAL_K_MAX, HIGHEST_K = 10, 100
 
-# The sample and the search are as large as a few tenths of a second allow. With 1,200 rows and
-# three starts, two seeds gave another k on one real table in five.
+# Limits on the sample on which Auto tries clusterings, set to take a few tenths of a second. With
+# 1,200 rows and three starts, two seeds gave another k on one real table in five.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4_000, 1_200, 250_000
 # The work allowed for one generation of the search, and its fewest and most starts.
 _SEARCH_BUDGET, _STARTS = 1_000_000, (8, 24)
 _MOST_ROWS_FOR_HARTIGAN = 1_000
 _AXES_TRIED = 10
-_FEW_COLUMNS = 4  # in more columns, a further start made seeds agree less on the tuning tables
+# Extra starts are tried up to this many columns. In more, they made seeds agree less on the tuning
+# tables.
+_FEW_COLUMNS = 4
 # The likelihood that another start must gain over the plain one, and how much more if its clusters
 # overlap fully. Both were fitted on the tuning tables, for accuracy and for agreement of seeds.
 _SEARCH_PENALTY, _PENALTY_FOR_OVERLAP = 0.1, 0.4
@@ -110,8 +112,8 @@ class Sample:
             return trial.k == k, trial.likelihood
 
         other = max(others, key=merit)
-        # Another start is penalised for luck, unless thin parallel groups were found by their own
-        # test.
+        # Penalise a winning extra start, which may have won by luck, unless a separate test found
+        # thin parallel groups.
         if merit(other) > merit(first) and not views.stripes.any():
             penalty = _SEARCH_PENALTY + _PENALTY_FOR_OVERLAP * float(other.overlaps.mean())
             other = replace(other, search_penalty=penalty)
@@ -126,7 +128,9 @@ class Sample:
         # that is adapted to them shows those groups.
         if k < USUAL_K_MAX and self.views.white.shape[1] <= _FEW_COLUMNS:
             starts.append(self.tree(True, leaves_for(k), progress).labels(k))
-        if k == 2:  # whitening leaves k-means no direction to prefer, so each main axis is tried
+        # For two clusters, also split along each main axis, since k-means prefers no direction in
+        # whitened rows.
+        if k == 2:
             starts += [*(self.views.white[:, -_AXES_TRIED:].T > 0).astype(np.intp)]
         return starts
 
@@ -151,8 +155,8 @@ class _Drawn:
     sample: Sample
 
 
-# Choosing the set-up, then k, then the distance ask about the same points in turn, so the last
-# samples are kept with their trials.
+# The latest samples are cached with their trials, since the choices of set-up, k and distance ask
+# about the same points in turn.
 _recent: deque[_Drawn] = deque(maxlen=4)
 
 

@@ -19,10 +19,12 @@ from kmeans_core.numerics.silhouette import quick_silhouette
 from kmeans_core.numerics.smoothing import jitter
 from kmeans_core.numerics.valleys import VALLEY, border_shares
 
-# The least evidence for groups; generated tables without any seldom reach it.
+# The least evidence score at which a table counts as having groups. Generated tables without any
+# seldom reach it.
 _LEAST_EVIDENCE = 0.05
-# A border that was fitted with many parameters for few rows looks emptier than it is. This many
-# times the parameters for each row are added to its density; fitted on tables with known groups.
+# A border between clusters that was fitted with many parameters for few rows looks emptier than it
+# is. So this multiple of the parameters per row is added to its density; it was fitted on tables
+# with known groups.
 _BORDER_OPTIMISM = 2.0
 # The densities at which a border counts as empty and as full, as shares of the density at a centre.
 # They were fitted on tables with known groups.
@@ -37,7 +39,8 @@ class Trial:
     views: Views
     labels: Ints  # each row's cluster; no cluster is empty
     adapted: bool  # whether the trial used a distance adapted to its own clusters
-    # Subtracted from the likelihood of the best of many starts, since being best is partly luck.
+    # The amount taken off this trial's likelihood for being the best of many starts, which is
+    # partly luck.
     search_penalty: float = 0.0
 
     @property

@@ -13,8 +13,8 @@ from kmeans_core.numerics.normal_scores import normal_scores
 from kmeans_core.numerics.pca import main_axes
 from kmeans_core.numerics.ward_linkage import ward_linkage
 
-# Added to each direction's variance, as a share of the mean one, so that a direction which holds
-# next to nothing is not stretched to full size. Few rows for their columns need more of it.
+# Limits on the ridge: the share of the mean variance added in every direction, so that whitening
+# does not stretch one that holds next to nothing. A table with few rows for its columns needs more.
 _LEAST_RIDGE, _MOST_RIDGE = 0.01, 0.5
 _DOMINANT = 0.8  # A direction with this share of the variance counts as dominant; a judgement.
 # The classification likelihood that each row loses when one normal distribution is cut in half.
@@ -27,7 +27,7 @@ class Views:
 
     rows: Floats  # the prepared points themselves, with all their columns
     weights: Floats
-    plain: Floats  # the rows, at the same distances as the prepared points
+    plain: Floats  # the centred rows, with the same distances between them as the prepared points
     # The rows half decorrelated: columns that move together count less, but still most.
     half_white: Floats
     white: Floats  # the rows fully decorrelated
@@ -65,14 +65,16 @@ def views_of(
         return variances + ridge * (variances.mean() or 1.0)
 
     def white_scale(variances: Floats, ridge: float) -> Floats:
-        # Beside one dominant factor, a share of the mean would drown every other direction.
+        # If one direction dominates, base the ridge on the median variance, since a share of the
+        # mean would drown all other directions.
         if len(variances) > 2 and variances.max() > _DOMINANT * variances.sum():
             ridge *= max(np.median(variances) / variances.mean(), _LEAST_RIDGE)
         return widened(variances, ridge) ** -0.5
 
     ridge = _LEAST_RIDGE + _MOST_RIDGE * min(1, len(variances) / len(sample))
     plain, stretch = centered @ axes, white_scale(variances, ridge)
-    # The ridge would hide thin parallel groups, so a direction that holds some is stretched fully.
+    # Whiten a direction with thin parallel groups in full, since the added variance (ridge) would
+    # hide them.
     stripes = _holds_stripes(plain, shares, variances, ridge)
     stretch[stripes] = ((1 + ridge) * variances[stripes]) ** -0.5
     return Views(
@@ -115,7 +117,8 @@ def _has_lumps(values: Floats, shares: Floats) -> bool:
         sizes = np.bincount(tree.labels(k), masses)
         inside = (tree.costs[: len(masses) - k].sum() + in_bins) / (tree.costs.sum() + in_bins)
         gain = -math.log(inside) / 2 + sizes @ np.log(sizes)
-        if gain > 2 * (k - 1) * math.log(n) / n + 0.05:  # twice the BIC's penalty, and a margin
+        # The gain must exceed twice the BIC's penalty, plus a margin.
+        if gain > 2 * (k - 1) * math.log(n) / n + 0.05:
             return True
     return False
 

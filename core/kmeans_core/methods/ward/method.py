@@ -34,7 +34,7 @@ _SCORED_ROWS = 2_000  # the size of the sample on which silhouettes choose k
 class _RowTree:
     """Ward's tree, with the leaf that each row belongs to."""
 
-    landmarks: Floats  # the leaves: the distinct rows, or the means of the micro-clusters
+    landmarks: Floats  # the tree's leaves: the distinct rows, or the means of micro-clusters
     nearest: Ints  # the index of the tree's leaf that is nearest to each row
     linkage: WardLinkage
 

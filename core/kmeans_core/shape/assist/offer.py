@@ -20,7 +20,8 @@ from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.vocabulary.names import id_words, names_people
 from kmeans_core.vocabulary.orders import OCCASIONS
 
-# A date column with fewer different days holds the waves of a survey, or the day of the export.
+# The fewest distinct days in a column of visits. One with fewer holds the waves of a survey, or the
+# day of the export.
 _FEWEST_DAYS = 10
 _LONGEST_ABSENCE = 3_653  # A date that is typically more days old than this is a date of birth.
 # Dates look like last visits if this share of them lies in the last tenth of their range: twice an

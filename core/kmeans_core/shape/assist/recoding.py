@@ -38,7 +38,7 @@ def suggested_limits(column: Column) -> list[float]:
         return []
     shares = np.array([0.25, 0.5, 0.75])
     quartiles = np.quantile(values, shares, method="inverted_cdf")
-    # A quartile that is also the lowest value would leave the first band empty.
+    # Raise a quartile that equals the lowest value, or the first band would be empty.
     second = values[min(values.searchsorted(values[0], "right"), len(values) - 1)]
     quartiles = np.maximum(quartiles, second)
     wanted = values.searchsorted(quartiles)

@@ -16,9 +16,12 @@ from kmeans_core.tables.ids import id_codes
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 _ROWS_READ = 50_000
-_POINTS = range(3, 54)  # the lengths of a series that is suggested: up to the weeks of a year
-_MOST_IDS = 0.7  # the share of the ids that have a row at a typical point of a suggested series
-_VARIED = 1.1  # an id has at least this many values, on average, of a category that varies
+# The numbers of time points for which a column per point is suggested: up to the weeks of a year.
+_POINTS = range(3, 54)
+# A series is suggested only if this share of the ids has a row at a typical time point.
+_MOST_IDS = 0.7
+# A category varies within ids if an id has at least this many of its values on average.
+_VARIED = 1.1
 
 
 class Across(NamedTuple):
@@ -27,7 +30,7 @@ class Across(NamedTuple):
     label: str
     formula: str
     column: str
-    is_series: bool  # whether its values are in order
+    is_series: bool  # whether the values are in order, as months are
 
 
 def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
@@ -37,7 +40,8 @@ def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
     within an id, as a product group does and a country does not.
     """
     ids = id_codes(table.column(per), "exact", progress)[0]
-    some_ids = (ids >= 0) & (ids % -(-table.n_rows // _ROWS_READ) == 0)  # each with all its rows
+    # Sample whole ids rather than rows, so that each sampled id keeps all its rows.
+    some_ids = (ids >= 0) & (ids % -(-table.n_rows // _ROWS_READ) == 0)
     rows = np.flatnonzero(some_ids)
     rows = rows[sample_rows(len(rows), 4 * _ROWS_READ)]
     categories, traits, ordered, points = [], [], [], {}
@@ -59,8 +63,8 @@ def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
                 ordered.append(offer)
                 pairs = np.unique(ids[rows][known].astype(np.int64) * len(levels) + codes)
                 is_full = len(pairs) >= _MOST_IDS * len(levels) * n_ids
-                # Purchases fill every weekday, hour and quantity too, so a number counts only if
-                # no id repeats it, and a date only by the week or the month.
+                # Suggest a number as the time axis only if no id repeats it, and a date only by
+                # week or month. Purchases fill every weekday, hour and quantity too.
                 is_timeline = offer.formula.startswith(("week(", "month("))
                 if (
                     is_full
@@ -85,7 +89,8 @@ def _ordered_offers(column: Column, rows: Ints) -> Iterator[tuple[Across, Floats
     thursdays = (np.nan_to_num(days + 3) // 7 * 7).astype("M8[D]")
     parts = {
         "weekday": (days + 3) % 7,
-        "month": dates.astype("M8[M]").astype(np.int64) % 12,  # before week, to win a tie
+        # Month is listed before week, so that it wins a tie.
+        "month": dates.astype("M8[M]").astype(np.int64) % 12,
         "week": (thursdays - thursdays.astype("M8[Y]")).astype(np.int64) // 7,
         "hour": np.floor((values - days) * 24 + 1e-6),
     }

@@ -16,11 +16,12 @@ from kmeans_core.tables.values.numerals import CURRENCY
 from kmeans_core.vocabulary import orders
 
 # These limits were set by judgement, and tried on the exports of tests/core/shape/exports.py.
-_SIGNS_NEEDED = 2  # of the signs of money in `_signs_of_money`
+_SIGNS_NEEDED = 2  # the signs of money (see `_signs_of_money`) that an amount column must show
 _LARGEST_USUAL_QUANTITY = 50
 _MOST = 0.9
-_PROPORTIONAL = 0.5  # halfway between the slopes of a price, 0, and of a total, 1
-_MOST_COMPARED = 12  # amounts that are compared in pairs
+# The slope against quantity that divides unit prices (slope 0) from line totals (slope 1).
+_PROPORTIONAL = 0.5
+_MOST_COMPARED = 12  # the most amount columns that are compared in pairs
 
 
 def is_serial(column: Sampled) -> bool:
@@ -85,15 +86,17 @@ def _signs_of_money(column: Sampled) -> int:
     sizes = np.abs(column.known[column.known != 0])
     cents = np.round(sizes * 100, 6)
     has_cents = (cents % 1 == 0).mean() > _MOST and (cents % 10 != 0).mean() > 0.1
-    # A few large payments stretch the upper end. Marks and body measurements have no such tail.
+    # Money has a long upper tail, from a few large payments. Exam marks and body measurements have
+    # none.
     low, middle, high = np.quantile(sizes, [0.05, 0.5, 0.95])
     has_long_tail = high > 3 * low and high - middle > 1.5 * (middle - low)
-    # Prices and gifts take a few of the values that their range allows, again and again.
+    # Prices and donations repeat a few of the values that their range allows.
     values, counts = np.unique(cents, return_counts=True)
     possible = (high - low) * (1 if column.is_whole else 10 if not has_cents else 100)
     usual = np.searchsorted(np.cumsum(np.sort(counts)[::-1]), 0.7 * len(sizes)) + 1
     is_price_list = usual < min(possible, len(sizes)) / 5 and (len(values) > 1 or has_cents)
-    has_ceiling = high - middle < 0.75 * (middle - low)  # as marks out of 10 have
+    # Values that bunch under a ceiling suggest marks out of 10.
+    has_ceiling = high - middle < 0.75 * (middle - low)
     signs = has_cents and not has_ceiling, has_long_tail, is_price_list
     return 2 * _has_currency_sign(column) + 2 * _is_named(column) + sum(map(int, signs))
 
@@ -122,7 +125,7 @@ def quantity_for(price: Sampled, columns: Sequence[Sampled], order: Ints | None)
     """Return the quantity by which `price` must be multiplied, or None if it is a total."""
     if price.words & orders.TOTALS and not price.words & orders.PRICES:
         return None
-    # The price of an item recurs from line to line.
+    # A column whose values recur from line to line probably holds unit prices.
     is_price = price.words & orders.PRICES or price.n_distinct < price.n_filled / 2
     counts = [
         column
@@ -184,7 +187,7 @@ def is_repeated_total(amount: Sampled, order: Ints | None) -> bool:
     if order is None or amount.n_distinct < 2:
         return False
     sizes = np.bincount(order[(order >= 0) & (amount.codes >= 0)])
-    # An order's refund may repeat its total with a minus sign.
+    # Ignore signs, since an order's refund may repeat its total with a minus sign.
     codes = np.unique(np.abs(amount.numbers), return_inverse=True)[1]
     codes[amount.codes < 0] = -1
     return int(np.count_nonzero(sizes > 1)) >= 5 and is_constant_within(order, codes)

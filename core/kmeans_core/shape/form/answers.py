@@ -18,7 +18,7 @@ CellValue = tuple[str, str]  # a column's name and one of its values; "" stands 
 class Figure(NamedTuple):
     """One column that the form makes."""
 
-    role: str  # What the figure is for. This stays the same when an answer changes its formula.
+    role: str  # what the column is for, which stays the same when its formula changes
     name: str
     formula: str
     meaning: str  # the formula in words
@@ -41,7 +41,7 @@ class Form:
     currencies: tuple[str, ...] = ()  # the currencies that each get a column of spend
     action: str = ""
     actions: tuple[str, ...] = ()  # the kinds of action that each get a column of counts
-    other_actions: bool = False  # whether the remaining values of `action` get one count together
+    other_actions: bool = False  # whether all remaining kinds of action share one column of counts
 
     def figures(self) -> list[Figure]:
         """Return the columns to make: recency, frequency, spend and the counts of actions."""
@@ -82,7 +82,7 @@ class Form:
 
     def _purchase_test(self) -> str:
         """Return the condition for a line that is neither left out nor a return."""
-        # Unlike ">= 0", "not < 0" also holds for a blank.
+        # Write "not < 0" and not ">= 0", so that a line with a blank amount still counts.
         signs = [f"not {written_name(name)} < 0" for name in self._signed()]
         return _all_of([self.counted_test(), *signs, *_lists(self.returns, "not in")])
 

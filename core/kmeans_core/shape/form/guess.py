@@ -24,8 +24,10 @@ from kmeans_core.vocabulary import orders
 from kmeans_core.vocabulary.names import names_people
 
 FEWEST_IDS = 10
-FEWEST_ROWS_AN_ID = 1.2  # with fewer rows an id on average, repeats are likely duplicates
-_LONGEST_ORDER = 14  # days; a payment is retried for about two weeks, a subscription runs longer
+FEWEST_ROWS_AN_ID = 1.2  # With fewer rows per id on average, repeated ids are probably duplicates.
+# The most days that one order may span. A payment is retried for about two weeks, and a
+# subscription runs longer.
+_LONGEST_ORDER = 14
 _MOST = 0.9
 
 
@@ -39,7 +41,8 @@ class Lines:
         self.people = people[rows]
         self.by_name = sample_columns(frame, rows, progress)
         filled = [c for name, c in self.by_name.items() if name != per and c.n_filled]
-        # The file that a stacked line came from is never guessed at, but the user may pick it.
+        # Leave the column of source file names out of the guesses, though the user may still pick
+        # it.
         self.columns = [c for c in filled if not c.column.style.names_source]
         # The columns that differ among a person's lines. The others describe the person.
         self.varying = [c for c in self.columns if not is_constant_within(self.people, c.codes)]
@@ -52,16 +55,19 @@ class Lines:
         order = self._order_column(when)
         form = Form(when=when.name if when else "", order=order.name if order else "")
         form = self._with_money(form, order)
-        if not (form.amount or self._repeats(order)):  # it may only number the lines
+        # Without amounts or repeats, the supposed order id may only number the lines, so trust it
+        # only by its name.
+        if not (form.amount or self._repeats(order)):
             form = replace(form, order=_named(order))
         paid = self.by_name[form.amount].numbers if form.amount else np.zeros(1)
         is_log = np.count_nonzero(np.nan_to_num(paid)) < len(self.people) / 4
         if when and is_log:
-            # A month or a weekday follows from the date, and is no action.
+            # Leave out columns that follow from the date, such as month or weekday, since they are
+            # not kinds of action.
             days = np.unique(np.floor(when.numbers), return_inverse=True)[1]
             kinds = [c for c in self.varying if mixed_share(days, c.codes) > 0.1]
             action = marks.action_column(kinds, self.people)
-            # Lines with several measurements are about those, as a clinic's visits are.
+            # Count actions, unless the lines hold several measurements, as a clinic's visits do.
             if action and (action.words & orders.ACTIONS or len(self.measures(form)) < 2):
                 return self.counting(form, action.name)
         return form
@@ -103,11 +109,14 @@ class Lines:
         def fits(column: Sampled) -> bool:
             if when and typical_span(column.codes, when.numbers) > _LONGEST_ORDER:
                 return False
-            if not self._repeats(column):  # any column of unique values would pass the next test
+            # Judge a column of unique values apart, since each of its values trivially belongs to
+            # one person.
+            if not self._repeats(column):
                 return column.column.kind != "number" or amounts.is_serial(column)
             return mixed_share(column.codes, self.people) < 1 - _MOST
 
-        # Numbers that start again for each person, or each till, can be told only by their name.
+        # Order numbers that start again for each person, or each till, can be recognised only by
+        # the column's name.
         named = (
             column
             for column in ids
@@ -115,7 +124,8 @@ class Lines:
             and column.words - orders.IDENTIFIERS <= orders.OCCASIONS.keys()
             and not amounts.amount_candidates([column], is_about_payments=False)
         )
-        # An order has several lines, so it has fewer values than a line's own number.
+        # Take the column with the fewest values, since an order id spans several lines and a line
+        # id does not.
         return min(
             filter(fits, ids),
             key=lambda c: (not self._repeats(c), not _named(c), -c.n_filled, c.n_distinct),
@@ -130,7 +140,8 @@ class Lines:
         has_baskets = self._repeats(order) and any(map(amounts.may_be_quantity, numbers))
         is_about_payments = bool(currencies) or has_status or has_baskets
         found = amounts.amount_candidates(numbers, is_about_payments=is_about_payments)
-        # An amount that never varies within a person is a price plan at best, or else an income.
+        # Prefer amounts that vary within a person. One that never does is a price plan at best, or
+        # else an income.
         found = [c for c in found if c in self.varying] or [
             c for c in found if has_status or c.words & (orders.TOTALS | orders.PRICES)
         ]
@@ -184,7 +195,8 @@ class Lines:
             return total, None
         best = found[0]
         if amounts.is_repeated_total(best, order) or best.n_filled < _MOST * len(self.people):
-            return best, None  # an order's total, on each of its lines or on the first
+            # The amount is an order's total, on each of its lines or on the first.
+            return best, None
         counts = [c for c in numbers if c in self.varying or c.words & orders.QUANTITIES]
         return best, amounts.quantity_for(best, counts, order)
 
@@ -215,7 +227,8 @@ def date_column(columns: Sequence[Sampled]) -> Sampled | None:
     dates = [column for column in dates if n_days(column) >= most_days / 2]
     most_filled = max(column.n_filled for column in dates)
     dates = [column for column in dates if column.n_filled >= 0.98 * most_filled]
-    # A date of birth or of joining is earlier still, but it ends long before the file does.
+    # Drop date columns that end over a year before the latest one, such as dates of birth or of
+    # joining.
     ends = {column: float(np.quantile(column.known, 0.95)) for column in dates}
     dates = [column for column in dates if ends[column] > max(ends.values()) - 365] or dates
     return min(dates, key=lambda c: (bool(c.words & orders.LATER_DATES), round(c.known.mean(), 2)))

@@ -14,10 +14,12 @@ from kmeans_core.tables.table import Column
 from kmeans_core.vocabulary.names import id_words
 
 ROWS_LOOKED_AT = 100_000
-MOST_MARKS = 40  # a column with more values than this is no status, currency or kind of action
+MOST_MARKS = 40  # the most distinct values in a column of statuses, currencies or actions
 _FEWEST_PEOPLE_DRAWN = 1_000
 _STRETCHES = 50
-_CONSTANT_SHARE = 0.99  # of groups must have one value; a few customers move, or have a typo
+# A column is constant within groups if this share of them has one value. A few customers move, or
+# have a typo.
+_CONSTANT_SHARE = 0.99
 
 
 @dataclass(frozen=True, eq=False)

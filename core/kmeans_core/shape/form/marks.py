@@ -12,7 +12,7 @@ from kmeans_core.tables.values.numerals import CURRENCY
 from kmeans_core.vocabulary import orders
 from kmeans_core.vocabulary.folding import words_in
 
-_FEWEST_ACTORS = 5  # a model file may not name a value that fewer people have
+_FEWEST_ACTORS = 5  # The fewest people who must have a value for a model file to name it.
 _FEWEST_RETRIES = 5
 _NEARLY_ALL = 0.95
 
@@ -83,7 +83,8 @@ def failures_and_returns(
     has_negatives = bool((amounts < 0).any())
     for column in columns:
         values = column.value_counts
-        # A value that a person has on all lines is about the person: a cancelled subscription.
+        # Skip a status that is the same on all of a person's lines. It describes the person, as a
+        # cancelled subscription does.
         if column.n_distinct > 1 and is_constant_within(people, column.codes):
             continue
         retried = set(_retried(column, orders_of_lines, amounts))
@@ -91,17 +92,19 @@ def failures_and_returns(
         for value in filter(None, values):
             own = amounts[lines_with(column, value)]
             if (own < 0).sum() > (own > 0).sum():
-                continue  # the sign already nets these lines
+                continue  # these lines are negative already, so they need no rule
             meaning = _meaning(column, value)
             if says_returned(meaning) and not orders.RETURNS.isdisjoint(words_in(meaning)):
                 returned.append(value)
             elif says_returned(meaning):
-                # This is the sale itself, marked as refunded. Any negative line cancels it already.
+                # The value marks the sale itself as refunded. Leave such lines out, unless negative
+                # lines cancel them already.
                 failed += [value] * (not has_negatives)
             elif says_failed(meaning) or value in retried:
                 failed.append(value)
         if len(failed) + len(returned) < len(set(values) - {""}) or "" in values:
-            # Where only an order's first line has its status and total, the others are no orders.
+            # If only an order's first line has its status and total, leave out the lines with a
+            # blank status too.
             if failed and "" in values and np.isnan(amounts[lines_with(column, "")]).all():
                 failed.append("")
             left_out += [(column.name, value) for value in failed]

@@ -16,8 +16,8 @@ from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.steps import Aggregate
 from kmeans_core.tables.column_names import free_name
 
-FORM_NOTICE = "summary-form"  # the name of the notice that holds the sentences
-# The most counts that are tried as the count of orders; a pivot table can have hundreds.
+FORM_NOTICE = "summary-form"  # the name of the notice that explains a summary's columns
+# The most count formulas that are tried as the count of orders; a pivot table can have hundreds.
 _MOST_COUNTS = 3
 
 
@@ -43,7 +43,7 @@ def form_of(summaries: tuple[Aggregate, ...]) -> Form:
                 form = trial
         return form
 
-    # The count of orders holds all the rules on which lines count, so it is read first.
+    # Read the formula that counts orders first, since it holds all the rules on which lines count.
     counts = [_read_frequency(call) for call in calls if _is_call(call, "count", "distinct")]
     forms = (completed(form) for form in [*counts[:_MOST_COUNTS], Form()])
     return max((form for form in forms if n_written(form)), key=n_written, default=Form())
@@ -107,7 +107,8 @@ def _read_frequency(call: Part) -> Form:
         order = _name(value)
     tests = [each for test in tests for each in _operands(test, "and")]
     negated = [test.arguments[0] for test in tests if _is_call(test, "not") and test.arguments]
-    # Returns are listed here like the values that are left out. The spend tells the two apart.
+    # The count of orders excludes returns and left-out lines alike. The formula for spend tells
+    # them apart later.
     return Form(
         order=order,
         negative_returns=any(_is_call(test, "<") for test in negated),
@@ -127,7 +128,7 @@ def _read_spend(form: Form, call: Part) -> Form:
         return form
     tests, value = _split_if(call.arguments[0])
     currencies = [found for test in tests for found in _values(test, "=")]
-    if form.amount:  # a further spend can only be that of another currency
+    if form.amount:  # a second formula for spend can only be for another currency
         codes = tuple(code for _, code in currencies if code not in form.currencies)
         return replace(form, currencies=form.currencies + codes) if form.currencies else form
     if _is_call(value, "if") and len(value.arguments) == 3:

@@ -37,7 +37,7 @@ def _sum(term: Term) -> Term:
 def _sum_once(term: Term, order: Term) -> Term:
     """Compile `sum_once`, which skips a row that repeats another's value for the same order."""
     value = as_number(term)
-    # Equal values share a rank, which is the row number of the first of them.
+    # Keep only the first of an order's equal values: the row whose rank equals its row number.
     window = "OVER (PARTITION BY y ORDER BY x)"
     template = f"CASE WHEN y IS NULL OR RANK() {window} = ROW_NUMBER() {window} THEN x END"
     return _sum(replace(value, node=fill_sql(template, value.node, y=_identity(order))))
@@ -69,7 +69,7 @@ def _identity(term: Term) -> Node:
     node = as_value(term).node
     if term.field and term.kind != "date":
         node = slot(Placeholder("identity", term.field.name, rule=term.ids))
-    elif term.kind == "text":  # `translation.py` spells EXACT_TEXT out for each database
+    elif term.kind == "text":  # `translation.py` replaces EXACT_TEXT with each database's own SQL
         node = fill_sql("LOWER(x)" if term.ids == "loose" else "EXACT_TEXT(x)", node)
     return node
 

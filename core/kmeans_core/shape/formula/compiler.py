@@ -49,7 +49,7 @@ from kmeans_core.tables.ids import IdRule
 # The most nodes in a formula's tree: functions that repeat an argument let a short formula grow
 # hugely.
 _MOST_NODES = 20_000
-_DEEPEST_TREE = 120  # a tree's depth is limited, since sqlglot writes it out by recursion
+_DEEPEST_TREE = 120  # the greatest depth of a formula's tree, as sqlglot writes it by recursion
 _DAYS_A_YEAR = 365.25
 _MOST_BANDS = 100
 RULE_FUNCTIONS: dict[str, IdRule] = {"exact": "exact", "loose": "loose"}
@@ -220,10 +220,11 @@ class SummaryCompiler(RowCompiler):
         super().__init__({per.name: per}, rows.context)
         self._rows, self._per = rows, per
         self.aggregates: list[Term] = []
-        self._indexes: dict[Node, int] = {}  # of each tree in `aggregates`
-        self.confinements: list[tuple[int, Node, Node]] = []  # as `Grouping` describes them
+        self._indexes: dict[Node, int] = {}  # the index of each tree in `aggregates`
+        # The aggregates that cover only some rows, in the form of `Grouping.confinements`.
+        self.confinements: list[tuple[int, Node, Node]] = []
         self.earlier: dict[str, Term] = {}  # the summaries so far, which later ones may name
-        self._among: tuple[Rows, ...] = ()  # the rows of the `among` calls that are being compiled
+        self._among: tuple[Rows, ...] = ()  # the row conditions of the enclosing `among` calls
 
     def column(self, part: Part) -> Term:
         if found := names_alike(part.value, list(self.earlier)):
@@ -240,7 +241,8 @@ class SummaryCompiler(RowCompiler):
         function, arguments = AGGREGATES[name], part.arguments
         if name == "distinct" and len(arguments) == 1 and arguments[0].is_conditional:
             inner = arguments[0].arguments
-            # Projects of format 2 have only the loose rule, and compared such a value as text.
+            # Skip this rewrite for loosely compared ids, since projects saved in format 2 compared
+            # such a value as text.
             if self._rows.term(inner[1]).ids != "loose":
                 function, arguments = distinct_where, inner
         term = _called(name, function, [self._rows.term(p) for p in arguments])
@@ -258,7 +260,8 @@ class SummaryCompiler(RowCompiler):
         test = as_test(self._rows.term(condition)).node
         key = fill_sql("CASE WHEN x THEN 1 ELSE 0 END", test)
         if (condition.kind, condition.value) == ("call", "="):
-            # With the column itself as the key, all values of a spread share their windows.
+            # Partition by the column itself if possible, so that all of a pivot's columns share
+            # their SQL windows.
             column, value = map(self._rows.term, condition.arguments)
             is_plain = column.kind == value.kind == "number" and not column.inexact
             is_plain = is_plain or (column.kind == "text" and not column.yes_no and _is_word(value))
@@ -287,7 +290,8 @@ class SummaryCompiler(RowCompiler):
         raise Misuse("Add zscore as a column of its own, after the summary.")
 
     def compile(self, formula: str, convert: Callable[[Term], Term]) -> Term:
-        # A large file is summarised in batches, and one batch cannot give the cut points.
+        # Refuse ntile inside a summary: a large file is summarised in batches, and one batch cannot
+        # give the cut points.
         for part in (p for p in parse(formula).walk() if (p.kind, p.value) == ("call", "ntile")):
             problem = "Add ntile as a column of its own, before or after the summary."
             raise FormulaError(problem, formula, part.start, part.end)

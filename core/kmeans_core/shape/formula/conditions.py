@@ -79,7 +79,8 @@ def among_test(left: Term, *choices: Term) -> Term:
             key = exp.Lower(this=ours.node.copy())
             if re.search("ss|[ßςσ]", word):  # Straße and STRASSE are one category
                 key, word = category_key(ours.node), word.casefold().rstrip(".")
-            # The reader takes "Ltd" and "Ltd." for one category.
+            # Match the word with and without a final dot, as files are read with "Ltd" and "Ltd."
+            # as one category.
             spellings = (word.removesuffix(".") or word, word, word.removesuffix(".") + ".")
             lists.setdefault(key, []).extend(map(exp.Literal.string, dict.fromkeys(spellings)))
         else:

@@ -11,8 +11,8 @@ from kmeans_core.shape.formula.terms import fill_sql
 class Rows(NamedTuple):
     """Some of each group's rows."""
 
-    test: Node  # true for these rows
-    key: Node  # has one value in all of these rows, and that value in no other row
+    test: Node  # SQL that is true for these rows
+    key: Node  # SQL that has one value in all of these rows, and that value in no other row
 
 
 def confined(aggregate: Node, rows: Rows) -> Node:

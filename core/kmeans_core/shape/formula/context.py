@@ -16,7 +16,8 @@ class ScalingCall:
     groups: tuple[Field, ...]  # the columns within whose groups a `zscore` is scaled
     keys: tuple[Placeholder, ...]  # the values that tell the groups apart, for each grouping column
     n_bands: int = 0  # the number of bands of an `ntile`; 0 for a `zscore`
-    column: Field | None = None  # the column that an `ntile` divides, if its value is just that
+    # The column that an `ntile` divides, if its argument is a bare column.
+    column: Field | None = None
 
 
 @dataclass
@@ -27,4 +28,5 @@ class Context:
     scalings: list[ScalingCall] = field(default_factory=list)
     # How each column's ids are compared. A column that is not listed uses the "loose" rule.
     id_rules: dict[str, IdRule] = field(default_factory=dict)
-    legacy: bool = False  # true while the inside of a `legacy` call is compiled
+    # Whether a call of `legacy`, which keeps old formulas' rules, is being compiled.
+    legacy: bool = False

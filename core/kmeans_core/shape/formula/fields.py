@@ -7,7 +7,7 @@ from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Column
 
 ValueKind = Literal["number", "date", "text", "test"]
-Unit = tuple[str, str]  # a prefix such as "$", and a suffix such as " kg"
+Unit = tuple[str, str]  # a number's unit: a prefix such as "$", and a suffix such as " kg"
 NO_UNIT: Unit = ("", "")
 _SECONDS: Unit = ("", " sec")  # the unit of a duration such as 1:07:45
 
@@ -26,9 +26,9 @@ class Field:
     order: tuple[str, ...] = ()  # the ratings that the numbers 1, 2, 3 and so on stand for
     marks: tuple[str, ...] = ()  # missing-value codes, such as 999
     origin: str = ""  # the source's column that a date comes from
-    series: str = ""  # the same in all columns of a spread across numbers or dates
-    spread: bool = False  # whether it is a column of any spread
-    trait: bool = False  # whether it is a value that all of an id's rows share
+    series: str = ""  # a name shared by the columns of one series, such as one for each month
+    spread: bool = False  # whether a summary made this column for one value of another column
+    trait: bool = False  # whether a summary copied this column, since all rows of an id agree
 
     @classmethod
     def of(cls, column: Column) -> Self:

@@ -30,7 +30,8 @@ from kmeans_core.shape.formula.terms import (
 from kmeans_core.tables.values.numerals import CURRENCY
 
 DAYS: Unit = ("", " days")
-_LARGEST_EXPONENT = 700  # e to a higher power is beyond a double, and some databases then fail
+# The largest argument of EXP. A larger one overflows a double, and some databases then fail.
+_LARGEST_EXPONENT = 700
 # A sum is 0 if it is less than this share of its terms. A computed column keeps 15 figures, so its
 # values can be off by half of this.
 _CANCELLED = 1e-14
@@ -240,7 +241,7 @@ def _week(term: Term) -> Term:
     """Compile `week` as in ISO 8601: a week starts on Monday, and is in its Thursday's year."""
     thursday = Term(fill_sql("7 * FLOOR((FLOOR(x) + 3e0) / 7)", as_date(term).node), "date")
     years_before = fill_sql("x - 1", calendar("YEAR", thursday).node)
-    # 1 January of the year 1 was 719,162 days before 1970.
+    # Compute 1 January of the year in days since 1970. The year 1 began 719,162 days before 1970.
     new_year = "FLOOR(365.25e0 * y) - FLOOR(y / 100e0) + FLOOR(y / 400e0) - 719162"
     node = fill_sql(f"FLOOR((x - ({new_year})) / 7e0) + 1e0", thursday.node, y=years_before)
     return Term(node, "number")

@@ -30,12 +30,15 @@ class Grouping:
     aggregates: tuple[Node, ...]  # SUM, MAX and the like, over the rows of each group
     outputs: tuple[Output, ...]  # the resulting columns, computed from the aggregates
     sentences: tuple[str, ...] = ()  # what the columns mean, for a notice
-    # The last outputs may only count lines for that notice. This says what each of them counts.
+    # The meaning of each of the last outputs, which only count lines for the notice and are not
+    # columns.
     tallies: tuple[str, ...] = ()
-    # What each spread goes across. For each, further outputs find the values that have no column.
+    # The column that each pivot (spread) goes across. For each, extra outputs find the values that
+    # have no column.
     spread_across: tuple[str, ...] = ()
     helpers: tuple[Output, ...] = ()  # columns that the aggregates read, which are computed first
-    # For each aggregate of one `among`: its index, the same aggregate over all rows, and the test.
+    # For each aggregate that covers only the rows meeting one condition: its index, the same
+    # aggregate over all rows, and that condition.
     confinements: tuple[tuple[int, Node, Node], ...] = ()
 
 

@@ -37,7 +37,7 @@ class Part:
             yield from argument.walk()
 
 
-@lru_cache(maxsize=2048)  # enough for all formulas and values of the widest spread
+@lru_cache(maxsize=2048)  # The cache holds all formulas and values of the widest pivot (spread).
 def parse(formula: str) -> Part:
     return _Parser(formula).everything()
 
@@ -162,7 +162,7 @@ class _Parser:
     def _list(self) -> list[Part]:
         opening = self._next
         self._expect("(", "A list goes in parentheses, as in: Region in ('North', 'East').")
-        # This is the * of count(*).
+        # Accept the * of count(*).
         if self._next.key == "*" and self._tokens[self._at + 1].key == ")":
             self._at += 1
         parts = [] if self._next.key == ")" else [self._either()]

@@ -53,7 +53,7 @@ class Term:
     field: Field | None = None  # the column, if the term is just a column's name
     part: Part | None = None
     yes_no: bool = False
-    legacy: bool = False  # whether the term stands inside a call of `legacy`
+    legacy: bool = False  # whether the term is inside `legacy`, which keeps old formulas' rules
     padded: bool = False  # whether the term is text that may have spaces around it
     ids: IdRule = "loose"  # the rule by which `distinct` and `zscore` compare the term's values
 
@@ -188,7 +188,7 @@ def text_term(term: Term) -> Term:
         node = slot(Placeholder("text", term.field.name))
     elif term.kind == "number":
         whole = "WHEN x = FLOOR(x) AND ABS(x) < 1e15 THEN CAST(CAST(x AS BIGINT) AS TEXT)"
-        # `translation.py` spells NUMBER_TEXT out for each database.
+        # `translation.py` replaces NUMBER_TEXT with each database's own SQL.
         other = "CAST(x AS TEXT)" if term.legacy else "NUMBER_TEXT(x)"
         node = fill_sql(f"CASE {whole} ELSE {other} END", term.node)
     else:

@@ -7,12 +7,13 @@ from typing import Literal
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import shortened
 
-MAX_LENGTH = 50_000  # a formula's most characters, enough for a few thousand ticked values
+MAX_LENGTH = 50_000  # the most characters in a formula, enough for a few thousand listed values
 KEYWORDS = frozenset(("and", "or", "not", "in", "between", "is", "contains", "true", "false"))
 
 TokenKind = Literal["date", "number", "text", "bracketed", "word", "sign", "end"]
 
-# Word processors and mail programs turn straight quotation marks into curly ones.
+# Matches one token of a formula. Curly quotation marks count too, since word processors and mail
+# programs make them of straight ones.
 _TOKEN = re.compile(
     r"""(?P<date>\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?(?![\w.]))
     |(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?:%|(?!\w)))

@@ -41,7 +41,7 @@ def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None 
             cells = from_numpy(seconds, np.isnan(values)).cast(pa.timestamp("s"))
         style = Style("date")
     else:
-        values = np.where(np.isinf(values), np.nan, values + 0.0)  # -0 becomes 0
+        values = np.where(np.isinf(values), np.nan, values + 0.0)  # adding zero turns -0.0 into 0.0
         values = round_significant(values, _FIGURES) if field.inexact else values
         cells = from_numpy(values, np.isnan(values))
         prefix, suffix = field.unit

@@ -23,12 +23,16 @@ from kmeans_core.shape.formula.windows import lift_windows
 Arrays = Mapping[Placeholder, pa.Array]
 
 ROW = Placeholder("number", index=-1)  # a dummy column, or in a summary each row's group
-# These run after connecting, because they also forbid setting the folder for temporary files.
+# The settings that cut DuckDB off from files and the network. They run after connecting, because
+# they also forbid setting the folder for temporary files.
 _SEAL = "SET enable_external_access = false; SET lock_configuration = true"
-_QUIET = "SET enable_progress_bar = false"  # in interactive Python, DuckDB would print one
-_BATCH_ROWS = 1 << 17  # DuckDB gives each batch to one thread
-_MEMORY = "512MB"  # fixed, since spilling to disk changes the last digits of a sum
-_COMPENSATED = {exp.Sum: "FSUM", exp.Avg: "FAVG"}  # Kahan's summation
+# DuckDB would print a progress bar in interactive Python.
+_QUIET = "SET enable_progress_bar = false"
+_BATCH_ROWS = 1 << 17  # the rows in a batch, each of which DuckDB gives to one thread
+# DuckDB's memory limit is fixed, since spilling to disk changes the last digits of a sum.
+_MEMORY = "512MB"
+# DuckDB's more exact sum and mean (Kahan's summation).
+_COMPENSATED = {exp.Sum: "FSUM", exp.Avg: "FAVG"}
 
 
 def evaluated(
@@ -74,7 +78,8 @@ def aggregated_on_disk(
         try:
             for arrays in chain([first], rest):
                 yield from _batches(arrays)
-        except BaseException as error:  # re-raised below, since DuckDB would keep only its message
+        except BaseException as error:
+            # Keep the error to raise later, as DuckDB keeps only its text.
             failures.append(error)
 
     query = _by_group(_select(nodes, list(first), constants))

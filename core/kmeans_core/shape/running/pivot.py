@@ -22,7 +22,8 @@ from kmeans_core.shape.running import engine
 from kmeans_core.shape.running.engine import ROW, Arrays
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy, whole
 
-# With fewer tests than this, testing each row costs less than the extra queries. It is a judgement.
+# The fewest conditions for which a pivot is grouped by condition. With fewer, testing each row
+# costs less than the extra queries; a judgement.
 _FEWEST_TESTS = 8
 
 Constants = Mapping[Placeholder, Node]
@@ -82,7 +83,7 @@ def _by_test(
     """Return, for each test, the aggregate of each group's rows that passed it."""
     groups = to_numpy(arrays[ROW])
     n_groups, counts = int(groups.max()) + 1, (groups >= 0) & (passed >= 0)
-    # A cell is a pair of a test and a group. Those that have rows are numbered from 0.
+    # Number each pair of a condition and a group, and then renumber those that have rows from 0.
     cells = (passed.astype(np.int64) * n_groups + groups)[counts]
     is_filled = np.zeros(n_tests * n_groups, bool)
     is_filled[cells] = True

@@ -39,7 +39,7 @@ class Grouped(NamedTuple):
     frame: Frame  # the summarised table, with one row for each id
     groups: Ints  # for each row that was summarised, its row in `frame`, or -1 if it has no id
     spellings: Column | None  # each way in which an id is written, once; None if no row has an id
-    rows_not_fetched: int = 0  # the rows without an id that a database counted, beside `groups`
+    rows_not_fetched: int = 0  # the rows without an id that a database counted but did not send
 
 
 class Runner:

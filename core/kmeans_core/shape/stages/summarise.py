@@ -30,7 +30,7 @@ from kmeans_core.tables.ids import choose_rule
 from kmeans_core.tables.table import numbers_of
 
 MAX_SUMMARIES = 500
-_MOST_LOOKED_AT = 1_000  # ids, for examples of a value that has no column
+_MOST_LOOKED_AT = 1_000  # the most ids searched for examples of a value that has no pivot column
 
 
 class SummariseStage(Stage[Summarise]):
@@ -129,7 +129,8 @@ def _spread_outputs(
             try:
                 field, node = output_of(column.name, groups.compile(formula, as_value))
             except FormulaError:
-                groups.compile(spread.formula, as_value)  # raises the error in the user's own words
+                # Compile the formula as the user typed it, so that the error quotes their own text.
+                groups.compile(spread.formula, as_value)
                 raise
             series = columns[0].name if is_ordered else ""
             yield Output(dataclasses.replace(field, series=series, spread=True), node)
@@ -177,7 +178,8 @@ def _with_report(grouping: Grouping, step: Summarise, groups: SummaryCompiler) -
     form = form_of(step.summaries)
     failed = form.counted_test() and f"not ({form.counted_test()})"
     tests = {"Left out": failed, "Returns": form.return_test()}
-    # No column's name starts with a space, so these cannot clash with one.
+    # Start the names of these hidden counts with a space, so that they cannot clash with a
+    # column's.
     tallies = {
         what: output_of(f" {what}", groups.compile(f"count({test})", as_value))
         for what, test in tests.items()

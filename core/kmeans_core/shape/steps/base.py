@@ -56,7 +56,8 @@ class BaseStep(Struct, frozen=True):
 
     flags: ClassVar[Mapping[str, Flag]] = {}
     drops_rows: ClassVar[bool] = False  # whether the step only removes rows, changing no others
-    recoding: ClassVar[Recoding | None] = None  # how all of its columns restate others, if they do
+    # How the step's new columns restate others, if they do.
+    recoding: ClassVar[Recoding | None] = None
 
     @property
     def group_key(self) -> GroupKey | None:

@@ -57,8 +57,10 @@ class ScaleScore(BaseStep, frozen=True, tag="scale_score"):
 
     name: str
     items: tuple[str, ...]
-    reverse: tuple[str, ...] | None = None  # the items that run the other way; None finds them
-    ends: tuple[float, float] | None = None  # the lowest and highest answer; None finds them
+    # The items that are scored in reverse. If None, the app finds them.
+    reverse: tuple[str, ...] | None = None
+    # The scale's lowest and highest answer. If None, the app finds them.
+    ends: tuple[float, float] | None = None
 
     recoding: ClassVar[Recoding | None] = "score"
     flags: ClassVar[Mapping[str, Flag]] = {

@@ -17,24 +17,26 @@ from kmeans_core.shape.formula.tokens import FormulaError, tokens_of, written_na
 Empty = Literal["zero", "gap"]
 
 NEW_VALUES = "spread-new-values"  # the name of the notice about values that have no column
-MAX_VALUES = 400  # enough for the days of a year
+MAX_VALUES = 400  # the most columns that one pivot may make, enough for the days of a year
 _NAMED_VALUES = {
     "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
     "month": ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
 }
 _QUOTED = r"""\[(?:[^\]]|\]\])*+\]|'[^']*+'|"[^"]*+\""""
-# The "=" that ends the left side is the first outside quotation marks, brackets, <= and >=.
+# Splits COLUMN=FORMULA at the first "=" that is outside quotation marks and brackets, and not part
+# of <= or >=.
 _TWO_SIDES = re.compile(rf"((?:{_QUOTED}|[<>]=|[^=])*+)=(.*)", re.DOTALL)
 
 
 class Spread(Struct, frozen=True):
     """One summary, worked out apart for each value of a column, as in a pivot table."""
 
-    across: str  # a column or a formula, such as month(Date)
+    across: str  # the column or formula, such as month(Date), whose values each get a column
     formula: str
     # Each value that gets a column, as a formula writes it. If empty, the app lists all it finds.
     values: tuple[str, ...] = ()
-    empty: Empty | None = None  # what an id without such rows gets; if None, the app chooses
+    # The cell for an id that has no rows with a value. If None, the app chooses.
+    empty: Empty | None = None
 
     def added_to(self, steps: Sequence[Any]) -> list[Any]:
         """Return `steps` with this spread added to the last one, which must be a `Summarise`."""
@@ -154,7 +156,8 @@ def parse_spread(text: str) -> Spread:
     except FormulaError as error:
         if re.match(r"\w+\(|\[", across):
             raise ArgumentTypeError(str(error).rstrip(".")) from None
-        return Spread(written_name(across), formula)  # a name with spaces or signs
+        # Text that is no formula is taken as a column's name with spaces or signs.
+        return Spread(written_name(across), formula)
     if whole.kind == "name":
         return Spread(written_name(whole.value), formula)
     if (whole.kind, whole.value) != ("call", "in"):

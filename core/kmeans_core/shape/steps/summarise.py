@@ -21,7 +21,7 @@ from kmeans_core.shape.steps.spread import EmptyFlag, Spread, parse_spread, spre
 from kmeans_core.tables.column_names import free_name
 from kmeans_core.tables.ids import IdRule
 
-_LONGEST_STEM = 190  # of a spread column's name, which leaves room for a number
+_LONGEST_STEM = 190  # the most characters in a pivot column's name, leaving room for a number
 
 
 class Aggregate(Struct, frozen=True):
@@ -72,7 +72,7 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
     # The summaries to compute. If empty, the app fills in the ones that it suggests.
     summaries: tuple[Aggregate, ...] = ()
     ids: IdRule | None = None  # how ids are compared; if None, the app chooses from the values
-    spreads: tuple[Spread, ...] = ()  # their columns follow the summaries
+    spreads: tuple[Spread, ...] = ()  # the pivots, whose columns come after the summaries
 
     flags: ClassVar[Mapping[str, Flag]] = {
         "--per": Flag(

@@ -19,7 +19,9 @@ from kmeans_core.shape.steps.base import (
 )
 from kmeans_core.tables.column_names import free_name
 
-_LONGEST_PART = 90  # of a flag's name, which has two parts and at most 200 characters
+# The most characters of the option, and of the question, in a new column's name. Both together must
+# stay within 200.
+_LONGEST_PART = 90
 
 
 def _parse(text: str) -> "Ticks":
@@ -38,7 +40,8 @@ class Ticks(BaseStep, frozen=True, tag="ticks"):
     """Adds a column of 1 and 0 for each of the `answers` that the cells of `column` list."""
 
     column: str
-    separator: str = ""  # found from the values if it is empty, as are the answers
+    # The mark between answers; if it is empty, the app finds it and the answers.
+    separator: str = ""
     answers: tuple[str, ...] = ()
 
     recoding: ClassVar[Recoding | None] = "flag"
@@ -50,7 +53,8 @@ class Ticks(BaseStep, frozen=True, tag="ticks"):
 
     def column_formulas(self) -> dict[str, str]:
         formulas: dict[str, str] = {}
-        # The option comes first, so that narrow lists and short labels show it.
+        # Put the option before the question in a column's name, so that narrow lists and short
+        # labels show it.
         question = re.sub(r"\(.*?\)|[()]", "", self.column).strip("?: ")[:_LONGEST_PART]
         for option in self.answers:
             name = " ".join(f"{option[:_LONGEST_PART]} ({question})".split())

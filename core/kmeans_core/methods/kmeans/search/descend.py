@@ -11,7 +11,8 @@ from kmeans_core.methods.kmeans.nearest import packed_argmin
 from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals, map_blocks, one_hot, sum_block_results
 
-# In a cluster with more rows than this, one row shifts the mean by under 3% of its distance.
+# A cluster with more rows than this counts as large: one row shifts its mean by under 3% of that
+# row's distance.
 _LARGE_CLUSTER = 40
 
 
@@ -28,7 +29,8 @@ def run_lloyd(
     def assign(rows: slice) -> tuple[Reals, Reals]:
         squares = sample.squares(current, rows)
         nearest = squares.min(axis=1)
-        # A row that ties counts for both centres. That is quicker, and the final fit breaks ties.
+        # A row equally near two centres counts for both. That is quicker, and the final fit breaks
+        # ties.
         shares = np.equal(squares, nearest[:, None], out=squares)
         return sample.sums(shares, rows), nearest @ sample.weights[rows]
 
@@ -58,7 +60,7 @@ def run_hartigan(
     """
     centers, costs, going = centers.copy(), np.empty(len(centers)), np.arange(len(centers))
     k, weights = centers.shape[1], sample.weights
-    # Understating the width gives longer blocks, which saves preparing the centres for each one.
+    # Use longer blocks of rows than usual, since the centres must be prepared again for each block.
     width = len(sample.lifted) // 4
     in_blocks = partial(map_blocks, n_rows=len(sample), width=width, progress=progress)
 

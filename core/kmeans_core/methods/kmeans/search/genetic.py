@@ -22,15 +22,15 @@ from kmeans_core.methods.kmeans.search.starts import (
 )
 from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows, map_blocks
 
-# These were tuned on the published optima and on the benchmark's tables.
-# A generation has as many runs as keep rows times centres under this number.
+# A generation of the genetic search has as many k-means runs as keep rows times centres under this
+# number. It and the limits below were tuned on the published optima and on the benchmark's tables.
 _GENERATION_SIZE = 2**18
 # The search stops when rows times centres, summed over all its runs, reaches this number.
 _BUDGET = 100_000_000
 _KEPT = 16  # the number of k-means runs kept in a population
-_SAME = 1e-4  # costs that differ by this share count as equal
+_SAME = 1e-4  # two runs' costs count as equal if they differ by less than this share
 
-Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
+Runs = tuple[Reals, Floats]  # several k-means runs: their centres, shape (runs, k, d), and costs
 # Yields each generation's centres and costs, with the centres in the table's own coordinates.
 Generations = Iterator[tuple[Floats, Floats]]
 
@@ -39,15 +39,17 @@ Generations = Iterator[tuple[Floats, Floats]]
 class Effort:
     """How hard to search. It counts runs of k-means and not seconds, so that results repeat."""
 
-    # The most runs in one generation.
+    # The most k-means runs in one generation.
     at_once: int
-    # A population ends after this many runs in a row that do not lower the best cost.
+    # A population's search ends after this many k-means runs in a row that do not lower the best
+    # cost.
     patience: int
-    # The most runs in the whole search.
+    # The most k-means runs in the whole search.
     most: int
-    # Independent restarts. With many clusters, one population can end in a local optimum.
+    # The number of independent restarts. With many clusters, one population can end in a local
+    # optimum.
     populations: int = 1
-    # True on a whole table, where the exact optimum is sought. On a sample the smallest differences
+    # Whether the exact optimum is sought, as on a whole table. On a sample the smallest differences
     # in cost are noise, so only runs with clearly different centres are kept.
     exact: bool = False
 
@@ -59,7 +61,8 @@ def search(
 
     The centres have the shape (runs, k, d), in the table's own coordinates.
     """
-    # The work of one run, in distances. Rows with many columns count extra.
+    # Estimate the work of one k-means run, counted in distances. Rows with many columns count
+    # extra.
     size = k * len(sample) * (1 + len(sample.lifted) // 48)
     runs = min(max(_GENERATION_SIZE // size, 8 if k <= 32 else 4), effort.at_once)
 
@@ -137,9 +140,10 @@ def duplicate_runs(centers: Reals, progress: Progress) -> Mask:
         own = slice(some.start * k, some.stop * k)
         squares = others[: own.stop] @ lifted[:, own]
         np.fill_diagonal(squares[own], np.inf)
-        # Shape (runs so far, some, k): from each centre of `some` to its nearest in each run.
+        # Find the distance from each centre of these runs to the nearest centre of every run so
+        # far.
         nearest = squares.reshape(some.stop, k, -1).min(axis=1).reshape(some.stop, -1, k)
         matches = (nearest < 0.04 * nearest.diagonal(-some.start).T).all(axis=2)
-        return np.triu(matches, 1 - some.start).any(axis=0)  # only earlier runs count
+        return np.triu(matches, 1 - some.start).any(axis=0)  # a run can only repeat an earlier one
 
     return np.concatenate(map_blocks(compare, runs, runs * k * k, progress, least=1))

@@ -122,7 +122,7 @@ def _gathered(lifted: Reals, places: Ints | slice, progress: Progress) -> Reals:
     """Return these columns of `lifted`, copying on all cores if they are many."""
     if isinstance(places, slice):
         return lifted[:, places]
-    # A copy this small is quicker on one thread.
+    # Copy a small array on one thread, which is quicker than starting several.
     if len(lifted) * len(places) < 2**17:
         return lifted.take(places, axis=1)
     out = np.empty((len(lifted), len(places)), lifted.dtype)

@@ -27,7 +27,7 @@ class Overlap:
 
     counts: Ints  # the rows that each pair of clusters shares; shape (k, other k)
     masses: Floats  # the summed weights of the rows that each pair of clusters shares
-    matches: dict[int, int]  # a cluster of this run -> its counterpart in the other
+    matches: dict[int, int]  # maps each cluster of this run to its counterpart in the other
     agreement: float  # the adjusted Rand index of the two clusterings
 
     @property

@@ -16,9 +16,11 @@ from kmeans_core.tables.values.parse import level_key
 
 DriftLevel = Literal["steady", "some", "large"]
 
-SOME, LARGE = 0.1, 0.25  # the customary PSI limits for some and for large drift
+# The customary limits of the population stability index (PSI) for some and for large drift.
+SOME, LARGE = 0.1, 0.25
 _BINS = 10
-_SAMPLE_ROWS = 50_000  # rows sampled from each file; sampling then adds under 0.001 to the PSI
+# The rows sampled from each file. Sampling then adds under 0.001 to the population stability index.
+_SAMPLE_ROWS = 50_000
 _NORMAL_999 = 3.09  # the normal 99.9th percentile: one false alarm in 1,000 columns
 
 
@@ -64,7 +66,7 @@ def drift(
     counts, names = _counts_by_level(earlier, later, weights)
     shares = counts / counts.sum(axis=1, keepdims=True)
     most = int(np.abs(shares[1] - shares[0]).argmax())
-    # Pool the rare levels into one bin, so that every bin has enough rows for the PSI.
+    # Pool the rare levels into one bin, so that every bin has enough rows for the stability index.
     common = np.argsort(-shares.max(axis=0), kind="stable")
     pooled = np.column_stack([counts[:, common[:_BINS]], counts[:, common[_BINS:]].sum(axis=1)])
     gaps = shares[0, -1], shares[1, -1]
@@ -153,10 +155,11 @@ def _judged(counts: Floats) -> tuple[float, DriftLevel]:
     """Return the population stability index of two files' counts, and how large it is."""
     counts = counts[:, counts.any(axis=0)]
     sizes, free = counts.sum(axis=1), max(1, counts.shape[1] - 1)
-    # Half a row of the smaller file in each bin keeps an empty bin from making the index infinite.
+    # Add half a row of the smaller file to each bin, so that an empty bin cannot make the index
+    # infinite.
     before, now = counts / sizes[:, None] + 0.5 / sizes.min()
     index = float((now - before) @ np.log(now / before))
-    # The chi-squared quantile by Wilson and Hilferty (1931).
+    # Approximate the chi-squared quantile as Wilson and Hilferty (1931) do.
     limit = free * (1 - 2 / (9 * free) + _NORMAL_999 * (2 / (9 * free)) ** 0.5) ** 3
     if index < max(SOME, limit * (1 / sizes).sum()):
         return index, "steady"

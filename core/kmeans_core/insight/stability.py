@@ -36,12 +36,12 @@ STABILITY_ROWS = 3_000
 # table with more rows than this is first replaced by a weighted sample (a coreset).
 MOST_DRAWN = 30_000
 DRAWS, _DRAWS_BY_K = 12, 6
-STEADY = 0.75  # Hennig (2008) counts a cluster as stable from this mean overlap
+STEADY = 0.75  # a cluster is stable from this mean Jaccard overlap (Hennig 2008)
 # Half of the rows, drawn without replacement, vary as much as a bootstrap sample does (Friedman and
 # Hall 2007, "On bagging and nonlinear estimation"). A larger share would overstate the stability.
 _SUBSAMPLE_SHARE = 0.5
-# The next three constants were tuned to match full refits of each resample, in the time of one
-# quick search. The first adds k-means++ starts, since the search's own starts end up alike.
+# The k-means++ starts added for each resample, since the search's own starts end up alike. This and
+# the next two constants were tuned to match full refits in the time of one quick search.
 _FRESH_STARTS = 8
 _STARTS_A_DRAW = 3
 _SETTLED = 0.1  # stop Lloyd's iterations when one gains less than this many rows' cost

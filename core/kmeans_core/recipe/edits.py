@@ -42,7 +42,7 @@ class Renumber(Struct, frozen=True, tag="renumber"):
 
 Edit = Merge | Split | LeaveOut | Renumber
 
-# Each edit's flag, an example, its help, and its words.
+# For each kind of edit: its command-line flag, an example, its help text and its wording.
 _KINDS: dict[type[Edit], tuple[str, str, str, str]] = {
     Merge: ("--merge", "2+3", "Join these clusters.", "merged {}"),
     Split: ("--split", "1", "Divide this cluster in two.", "split {}"),

@@ -21,7 +21,7 @@ TOO_MANY_MOVES = f"Up to {MOST_HAND_MOVES:,} rows can be moved by hand. For more
 class HandMove(Struct, frozen=True):
     """Puts the rows with one id in a cluster, wherever the model would place them."""
 
-    column: str  # The column of ids. If it is empty, `id` is the row's number in the file, from 1.
+    column: str  # the column of ids; if empty, `id` is the row's number in the file, from 1
     id: str
     cluster: int  # the cluster that the row moves to, counted from 0 after all edits
     rule: IdRule = "exact"

@@ -85,7 +85,8 @@ class SettingChoice:
 @dataclass(frozen=True, kw_only=True)
 class ChoiceSetting(Setting):
     choices: Mapping[str, SettingChoice] = field(default_factory=dict)
-    synonyms: Mapping[str, str] = field(default_factory=dict)  # other words for keys of `choices`
+    # Other accepted words for the choices.
+    synonyms: Mapping[str, str] = field(default_factory=dict)
 
     def canonical(self, value: Any) -> Any:
         return self.synonyms.get(value, value)

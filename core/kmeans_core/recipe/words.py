@@ -30,7 +30,8 @@ def describe_settings(recipe: Recipe, *, every: bool = False) -> dict[str, str]:
         described["Clusters found in"] = recipe.kept_from or "this table"
     for name, setting in SETTINGS.items():
         value = recipe.in_effect(name)
-        has_control = setting.label and name != "covariance"  # only mixtures show that one
+        # Only mixtures show the control for the covariance.
+        has_control = setting.label and name != "covariance"
         if every or has_control or value != getattr(Recipe, name):
             described[setting.title] = setting.words(value)
     return described

@@ -10,8 +10,9 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.distances import cluster_centers
 
-_SAMPLE_ROWS = 20_000  # this many rows give a variance to about 1%
-# Caps the weight of a column that is constant within the clusters, as a multiple of 1 / variance.
+_SAMPLE_ROWS = 20_000  # the rows sampled, which give a variance to about 1%
+# The largest weight of a column, as a multiple of 1 / variance. It limits columns that are constant
+# within the clusters.
 _MOST_GAIN = 20
 
 

@@ -64,7 +64,8 @@ class Clusterer:
             and _same_points(last.recipe, self.recipe)
         ):
             self.table: Table = last.table
-            # `prepared` is copied, since the views notice a new clusterer by its identity.
+            # Copy the prepared points' record, since the views notice a new fit by that object's
+            # identity.
             made = last.preparation, replace(last.prepared), last._notices
         else:
             self.table = apply_column_choices(self._working.table, recipe)

@@ -24,7 +24,7 @@ def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]
         progress.check()
         if found := find_options(column, only_certain=True):
             step = Ticks(column.name, found.separator, tuple(found.rows))
-            # An export of an earlier run has the flags already.
+            # Skip the step if its columns exist already, as in the export of an earlier run.
             if not any(names_alike(name, taken) for name in step.new_columns()):
                 steps.append(step)
                 taken += step.new_columns()
@@ -32,7 +32,8 @@ def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]
         return ()
     advice = advise(tables.get(Recipe((), steps=tuple(steps)), progress).table, progress, steps)
     steps = [step for step in steps if any(advice[name].use for name in step.new_columns())]
-    if steps and tables.source.source_rows:  # the whole file may have other options than its sample
+    # Find the options again in the whole file, which may have others than its sample.
+    if steps and tables.source.source_rows:
         unfilled = tuple(Ticks(step.column, step.separator) for step in steps)
         return tables.get(Recipe((), steps=unfilled), progress).steps
     return tuple(steps)

@@ -160,7 +160,8 @@ class Findings:
             isinstance(limit := result.recipe.size_limit, EqualTotal)
             and not result.recipe.kept_from
         ):
-            # In a draw of the rows by their amounts, equal sizes stand for equal totals.
+            # Resample the rows in proportion to their amounts, so that equal sizes stand for equal
+            # totals.
             amounts = amounts_of(result.table.column(limit.column), prepared).clip(min=0)
             points, labels = (
                 unweighted(each, amounts) for each in (prepared.points, result.assignment.labels)

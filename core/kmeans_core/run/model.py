@@ -32,10 +32,10 @@ class Division:
 @dataclass(frozen=True, eq=False)
 class PartMap:
     divisions: tuple[Division, ...]
-    # The cluster shown for each fitted part; -1 if the part is left out or was split.
+    # The cluster shown for each fitted group (part); -1 if that group is left out or was split.
     cluster_of_part: tuple[int, ...]
     centers: Floats  # the clusters' centres, after the distance metric
-    sizes: tuple[int, ...] = ()  # the rows that each part had when it was made
+    sizes: tuple[int, ...] = ()  # the number of rows that each fitted group had when it was made
 
 
 @dataclass(frozen=True, eq=False)

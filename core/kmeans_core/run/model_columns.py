@@ -159,7 +159,8 @@ class JoinedSource:
         inputs = [lookup.source.column(name) for name in names if name != GROUP_KEY]
         read = inputs if summary else [*inputs, *lookup.columns]
         added = [ModelColumn.for_steps(column) for column in lookup.columns]
-        if not summary:  # a database has the columns under their own headings
+        # Keep the joined columns' original headings, under which a database has them.
+        if not summary:
             theirs = (lookup.source.column(each.theirs) for each in lookup.step.columns)
             pairs = zip(added, theirs, strict=True)
             added = [replace(new, header=_header(own) or own.name) for new, own in pairs]

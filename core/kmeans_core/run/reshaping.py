@@ -43,11 +43,11 @@ def change_steps(
     working = tables.get(wanted, progress)
     baseline, rows = Baseline.of(working, progress), RowMap.between(before, working)
     set_aside = rows.found(wanted.excluded_rows).tolist()
-    # A recipe that returns to locked clusters has their own rows set aside already.
+    # When returning to locked clusters, keep their list of rows set aside as it is.
     if (working.kept and not before.kept) or (wanted.kept_from and rows.places is None):
         set_aside = [*wanted.excluded_rows]
     last = next((recipe for recipe in reversed(past) if recipe.steps == working.steps), None)
-    # Rows that a filter had hidden are set aside again if they were before.
+    # If rows come back from a filter, set aside again those that were set aside before.
     if last and not working.kept:
         is_new = rows.is_new
         set_aside += [row for row in last.excluded_rows if row < len(is_new) and is_new[row]]

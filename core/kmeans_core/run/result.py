@@ -45,11 +45,12 @@ class Result:
     # The names, notes and colours that the user gave, by cluster.
     given: Mapping[int, Look] = field(default_factory=dict)
     profiles: Sequence[Profile] = ()  # the used columns' profiles, if naming has computed them
-    earlier: Earlier | None = None  # the file that this one follows, after New data
+    # The previous file and its clusters, after the "New data" command.
+    earlier: Earlier | None = None
     title: str = ""  # the name that the user gave a pinned run
     # Slow extra figures, set only by `cluster(details=True)` and never saved.
     details: Mapping[str, Any] | None = None
-    fit_notices: tuple[Notice, ...] = ()  # the notices that the method gave; they are not saved
+    fit_notices: tuple[Notice, ...] = ()  # the fitting method's notices, which are not saved
     # The source table, with a cache of what steps make of it.
     working_tables: WorkingTables = field(kw_only=True)
     working: Working = field(kw_only=True)  # what the recipe's steps did to the source table
@@ -146,7 +147,7 @@ class Result:
         prepared, assignment = self.prepared, self.assignment
         if assignment.probabilities is None:
             return None
-        if assignment.memberships is None:  # a project does not store them
+        if assignment.memberships is None:  # place the rows again, as projects store no memberships
             prepared, assignment = self.model.place(prepared)
         every = np.full((self.table.n_rows, self.k), np.nan)
         every[prepared.rows] = assignment.memberships

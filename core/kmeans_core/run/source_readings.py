@@ -15,7 +15,8 @@ from kmeans_core.shape.working import Working
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Column, Table
 
-# For each field of a `ColumnChoice` that says how a column is read, its values by typed name.
+# The user's choices on how columns are read: for each field of `ColumnChoice`, its values by column
+# name as typed.
 Given = Mapping[str, Mapping[str, Any]]
 
 

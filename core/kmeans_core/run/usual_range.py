@@ -6,9 +6,11 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.wording import number, percent
 from kmeans_core.tables.table import Column
 
-_TAIL = 0.05  # the share of the fitted values that may lie beyond each end of the range
-_FEWEST_BEYOND = 5  # values beyond each end at least, so that no end is one person's extreme
-# Values needed for a warning. By chance, most of 10 lie beyond one end only 6 times in a million.
+_TAIL = 0.05  # the share of the fitted values that may lie beyond each end of their usual range
+# The fewest values beyond each end of the range, so that no end is one person's extreme.
+_FEWEST_BEYOND = 5
+# The fewest new values that can raise a warning. By chance, most of 10 lie beyond one end only 6
+# times in a million.
 _FEWEST_VALUES = 10
 _MOST_ROWS = 100_000
 
@@ -22,7 +24,7 @@ def usual_range(
     """
     if column.kind != "number" or column.style.order or (values := column.numbers) is None:
         return None
-    if column.format.kind == "longitude":  # a circle has no ends
+    if column.format.kind == "longitude":  # longitudes wrap around, so they have no range
         return None
     values = values[:: max(1, len(values) // _MOST_ROWS)]
     values = np.sort(values[~np.isnan(values)])

@@ -38,7 +38,7 @@ _RECENT_RUNS = 3
 class TableKey(NamedTuple):
     """All that a working table depends on, besides its source."""
 
-    readings: Recipe  # says only how to read the source columns that the steps use
+    readings: Recipe  # a recipe with only the readings of the source columns that the steps use
     kept: Shaping | None
     steps: tuple[Step, ...]
 
@@ -66,7 +66,8 @@ class WorkingTables:
         self._tables: dict[TableKey, Working] = {}
         # The table after each step is cached, so that one more step need not rerun the others.
         self._states: dict[TableKey, ShapeState] = {}
-        self._recent: tuple[frozenset[TableKey], ...] = ()  # the keys of each recent run's states
+        # The cache keys of the intermediate tables of each recent run.
+        self._recent: tuple[frozenset[TableKey], ...] = ()
         self._saved_summaries: dict[TableKey, FileSummary] = {}
         self._saved_shapings: dict[TableKey, Shaping] = {}
         # Cached counts of rows by day, for each way of reading a date column.
@@ -134,8 +135,8 @@ class WorkingTables:
 
         The steps from number `preview_from` on run on a database's sample, and are not cached.
         """
-        # Imported late because they load DuckDB and sqlglot, which a table without steps never
-        # needs.
+        # Import the modules for steps late: they load DuckDB and sqlglot, which a table without
+        # steps never needs.
         from kmeans_core.shape.plan import check_step_count
         from kmeans_core.shape.state import ShapeState
 
@@ -175,8 +176,8 @@ class WorkingTables:
             table,
             lambda added: apply_column_choices(added, key.readings),
             progress,
-            # Column settings and last dates are stored by name, so avoid the names that a summary
-            # removed.
+            # Do not reuse the names of columns that a summary removed, since settings and last
+            # dates are stored by name.
             taken=[*before.frame.views, *before.plan.source, *before.plan.joined_columns()],
             kept=key.kept.joined(step) if key.kept else None,
         )
@@ -185,7 +186,8 @@ class WorkingTables:
         if not recipe.steps:
             return Working(self.source, self.source.n_rows)
         state = self.states(recipe, progress)[-1]
-        if state.plan.steps != recipe.steps:  # defaults were filled in, and may read more columns
+        # Run again with the filled-in defaults, which may read more columns.
+        if state.plan.steps != recipe.steps:
             return self.get(replace(recipe, steps=state.plan.steps), progress)
         return _without_readings(state.working(self.source, progress), self.source)
 
@@ -212,7 +214,7 @@ class _WholeFile:
 
     tables: WorkingTables
     key: TableKey
-    source: Table  # the source table, with its columns read as `key` says
+    source: Table  # the source table, with its columns read as the steps need
     progress: Progress
 
     def summarise(self, plan: "Plan", runner: "Runner") -> FileSummary:
@@ -302,7 +304,8 @@ def _have_same_columns(one: Table, other: Table) -> bool:
 
 def _readings_for_steps(source: Table, recipe: Recipe) -> Recipe:
     named = [*columns_read(recipe.steps, names_of(source)), *joined_columns_read(recipe.steps)]
-    # An order of levels applies only to a used column, and a formula counts as a use.
+    # Mark the columns that formulas read as used, since an order of levels applies only to used
+    # columns.
     choices = (replace(reading_only(recipe.choice(name)), used=True) for name in named)
     return Recipe(tuple(choice for choice in choices if choice.rereads))
 

@@ -19,7 +19,8 @@ LEAST_GAP_DAYS = 31
 GAP_SHARE_OF_PERIOD = 0.1
 AVERAGE_GAPS = 10
 FEWEST_PERIOD_ROWS = 3  # with fewer rows, no date counts as an outlier
-# The fewest rows for that test in a fit, which has no earlier period to compare with.
+# The fewest rows in which a fit looks for stray late dates, having no earlier period to compare
+# with.
 _FEWEST_FITTED_ROWS = 10
 
 

@@ -17,8 +17,9 @@ def check_clusters(
     recipe: Recipe, prepared: Prepared, labels: Ints, sizes: tuple[int, ...]
 ) -> Iterator[Notice]:
     """Yield a notice if some clusters are so small that they are only outliers."""
-    # The limit grows with the table, but is at most 2% of the rows and 5% of the largest cluster.
-    # So a small table cut into many clusters gets no warning.
+    # Set the size up to which a cluster counts as outliers. It grows with the table, but is at most
+    # 2% of the rows and 5% of the largest cluster, so a small table cut into many clusters gets no
+    # warning.
     total = len(labels)
     most = min(max(HANDFUL, total // 10_000), total // 50, max(sizes) // 20)
     tiny = [cluster for cluster, size in enumerate(sizes) if size <= most]

@@ -13,9 +13,10 @@ from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.recipe.recipe import Recipe
 
-STRONG_CORRELATION = 0.85  # at this correlation, a column explains over 70% of the other
+# A correlation counts as strong from here, where one column explains over 70% of the other.
+STRONG_CORRELATION = 0.85
 MOST_CORRELATED = 200  # the most columns in a correlation matrix
-_FEWEST_ROWS = 20  # with fewer rows, strong correlations arise by chance
+_FEWEST_ROWS = 20  # the fewest rows to check, since in fewer strong correlations arise by chance
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 
 

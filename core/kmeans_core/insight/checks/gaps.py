@@ -22,7 +22,8 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 
 # A difference of this many standard deviations is marked: Cohen's (1988) medium effect.
 MARKED_DIFFERENCE = 0.5
-_FEWEST_TO_NAME = 5  # a level that fewer rows hold could identify a person
+# The fewest rows that a level needs to be named, since a rarer one could identify a person.
+_FEWEST_TO_NAME = 5
 _MOST_NAMED, _ROWS_FOR_CODES = 5, 5_000
 _FEWEST_TO_COMPARE, _MOST_OTHER_COLUMNS = 10, 60
 
@@ -61,7 +62,9 @@ def _marks(source: Table, table: Table, recipe: Recipe) -> Iterator[Notice]:
         elif choice.used:
             marked.append(choice)
             rows |= gaps(after) & ~gaps(before)
-    if idle and not recipe.steps:  # with steps, a filter may have removed the marked cells
+    # Warn of a missing-value code that matches no cell, unless a step may have filtered those cells
+    # out.
+    if idle and not recipe.steps:
         yield Notice("mark-matches-nothing", f"No cell holds {_marks_in_words(recipe, idle)}.")
     if marked:
         yield Notice(

@@ -19,8 +19,8 @@ class Spread:
 
     deviations: Floats  # the sample standard deviation
     errors: Floats  # the standard error of the mean, by linearisation under weights
-    effective_rows: Floats  # Kish's (1965) effective sample size, (Σw)² / Σw²
-    freedom: Floats  # degrees of freedom of `errors`, by Satterthwaite (1946)
+    effective_rows: Floats  # the effective sample size of Kish (1965), (Σw)² / Σw²
+    freedom: Floats  # the standard errors' degrees of freedom, by Satterthwaite (1946)
     eta_squared: float  # the share of the variance that lies between the clusters
 
 

@@ -10,10 +10,11 @@ from kmeans_core.base.arrays import Mask
 from kmeans_core.insight.contrasts.significance import Significance, holm
 
 ALPHA = 0.05
-# With more clusters there are over 66 pairs, whose letters nobody could read.
+# The most clusters that are tested in pairs. More give over 66 pairs, whose significance letters
+# nobody could read.
 MOST_CLUSTERS_PAIRED = 12
 
-# Tests whether the clusters of a mask differ in one column.
+# A function that tests whether the clusters marked in a mask differ in one column.
 ClusterTest = Callable[[Mask], Significance]
 Pair = tuple[int, int]
 

@@ -20,14 +20,14 @@ SAME_LEVELS = 0.95
 # A category duplicates a number if its levels are ranges of it, like age bands, with at least this
 # Somers' D. Merely related levels, such as a diagnosis and a high reading, overlap more.
 SAME_BANDS = 0.998
-_EXACT = 0.999  # R² from which a column is a formula of others, allowing for rounding
+_EXACT = 0.999  # The R² from which a column counts as computed from others, allowing for rounding.
 _FEWEST_ROWS = 20
 _ROWS_A_TERM = 10  # rows needed for each level or column, to avoid fitting by chance
 _CANDIDATES = 5
 _MOST_TERMS = 50
 
 
-@one_blas_thread()  # the matrices are small, so more threads would only wait for each other
+@one_blas_thread()  # Use one thread, since with small matrices more would only wait for each other.
 def repeats(
     used: Sequence[Column], others: Sequence[Column], rows: Ints, progress: Progress
 ) -> dict[str, tuple[str, ...]]:

@@ -72,7 +72,8 @@ def kruskal_wallis_test(mean_ranks: Floats, of_ranks: Spread, among: Mask) -> Si
     """
     from scipy.special import chdtrc
 
-    variance = of_ranks.errors[-1] ** 2 * of_ranks.effective_rows[-1]  # that of one row's rank
+    # Compute the variance of one row's rank.
+    variance = of_ranks.errors[-1] ** 2 * of_ranks.effective_rows[-1]
     means, sizes = mean_ranks[:-1][among], of_ranks.effective_rows[:-1][among]
     if len(means) < 2 or not variance > 1e-24:
         return Significance()
@@ -118,8 +119,8 @@ def chi_squared_test(found: CategoryProfile, among: Mask) -> Significance:
     shares, freedom = masses / masses.sum(), (len(counts) - 1) * (counts.shape[1] - 1)
     scale = counts.sum()
     if not np.array_equal(counts, squares):
-        # Rao-Scott correction: estimate the mean and variance of the weighted statistic from the
-        # covariance of the cells' residuals, and match a scaled χ² distribution to them.
+        # Apply the Rao-Scott correction for weights: estimate the statistic's mean and variance
+        # from the covariance of the cells' residuals, and match a scaled χ² distribution to them.
         down, across = (_residual_products(shares.sum(axis=axis)) for axis in (1, 0))
         cells = _squares_if_unrelated(masses, squares) / masses.sum() ** 2
         mean = down.diagonal() @ cells @ across.diagonal()
@@ -167,7 +168,7 @@ def rate_intervals(found: CategoryProfile, level: int) -> tuple[Floats, Floats]:
     hits, every = found.squares[:, level], found.squares.sum(axis=1)
     variance = divide(hits * (1 - rate) ** 2 + (every - hits) * rate**2, mass**2.0)
     rows = np.where(variance > 0, divide(rate * (1 - rate), variance), divide(mass**2.0, every))
-    rows = np.minimum(rows, found.known)  # the effective size may not exceed the real one
+    rows = np.minimum(rows, found.known)  # the effective sample size may not exceed the real one
     middle = (rate * rows + _Z**2 / 2) / (rows + _Z**2)
     reach = _Z * np.sqrt(rate * (1 - rate) * rows + _Z**2 / 4) / (rows + _Z**2)
     return np.clip(middle - reach, 0, rate), np.clip(middle + reach, rate, 1)
@@ -202,7 +203,8 @@ def pools(found: CategoryProfile, among: Mask, most_cells: float = np.inf) -> tu
     column totals decide what is pooled, which keeps the test unbiased.
     """
     masses = found.masses[:-1] * among[:, None]
-    masses = masses * masses.sum() / (found.squares[:-1][among].sum() or 1)  # now in effective rows
+    # Rescale the summed weights to effective sample sizes.
+    masses = masses * masses.sum() / (found.squares[:-1][among].sum() or 1)
     totals = masses.sum(axis=1), masses.sum(axis=0)
     places = [np.where(each > 0, np.cumsum(each > 0) - 1, -1) for each in totals]
     margins = [each[each > 0] for each in totals]

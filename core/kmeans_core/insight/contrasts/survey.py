@@ -27,7 +27,9 @@ _MOST_CELLS = 400
 class SurveyDesign:
     """Says in which sampling unit and stratum each row of a table was drawn."""
 
-    unit_of_row: Ints  # -1 for a row without a stratum or unit, which must have no cluster
+    # Each row's sampling unit, or -1 if it lacks a stratum or unit, in which case it must have no
+    # cluster.
+    unit_of_row: Ints
     stratum_of_unit: Ints
     # The number of units in each stratum of the whole sample, also those that a filter removed.
     units_in_stratum: Ints
@@ -68,8 +70,8 @@ class SurveyMeans:
     """Holds each cluster's mean of a column, with what each sampling unit adds to its error."""
 
     design: SurveyDesign
-    means: Floats  # an entry for each cluster, and a last for all rows
-    influences: "csc_array"  # shape (units, k + 1)
+    means: Floats  # each cluster's mean, and last that of all rows
+    influences: "csc_array"  # each sampling unit's part in each mean's error; shape (units, k + 1)
     covariance: Floats
 
     @classmethod
@@ -130,7 +132,8 @@ def level_of_rows(found: CategoryProfile) -> Ints:
     A profile for a report pools its rare values under a level that the column does not have.
     """
     if (numbers := found.column.numbers) is not None:
-        # The column has ones and zeros, or ones and gaps. Only in the second case is a gap a no.
+        # A yes/no column has ones and zeros, or ones and blanks. A blank means no only in the
+        # second case.
         return np.where(numbers == 1, 0, np.where(np.isnan(numbers) & (numbers == 0).any(), -1, 1))
     codes, names = found.column.categories()
     if is_mark(found.column):
@@ -165,7 +168,8 @@ class SurveyCounts:
 
     design: SurveyDesign
     found: CategoryProfile
-    totals: "csc_array"  # shape (units, k * levels), with each cluster's levels side by side
+    # The summed weights in shape (units, k * levels), with each cluster's levels side by side.
+    totals: "csc_array"
 
     @classmethod
     def of(cls, found: CategoryProfile, groups: Groups, design: SurveyDesign) -> Self:

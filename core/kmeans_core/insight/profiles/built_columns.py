@@ -14,23 +14,24 @@ from kmeans_core.vocabulary.names import id_words, names_people
 
 Measure = Literal[
     "amount",
-    "count",  # a number of things, which are many or few
-    "action",  # how many times one kind of thing was done
+    "count",  # a column that counts things, described as many or few
+    "action",  # a column that counts how often one kind of thing was done
     "age",
     "date",
     "latitude",
     "longitude",
-    "recency",  # the time since the latest line
-    "tenure",  # the time since the first line
+    "recency",  # the time since a customer's latest order or visit
+    "tenure",  # the time since a customer's first order or visit
     "frequency",  # the number of orders, visits or lines
     "spend",
-    "rank",  # a place, of which 1 is the best
+    "rank",  # a place in a ranking, where 1 is the best
     "rating",  # an answer in words on an ordered scale
-    "flag",  # a tick, or 1 for yes and 0 for no
-    "code",  # 0 or 1, of which neither means yes
+    "flag",  # a yes/no column: a tick, or 1 for yes and 0 for no
+    "code",  # a column of 0 and 1 in which neither means yes
     "category",
 ]
-# The measures whose words, such as "lapsed", do not mention their column.
+# The customer measures that have words of their own, such as "lapsed", which do not mention the
+# column.
 OF_CUSTOMERS: tuple[Measure, ...] = ("tenure", "recency", "frequency", "spend")
 _MONEY = amounts.MONEY | orders.TOTALS | orders.PRICES
 _OF_THE_FORM: dict[str, Measure] = {"when": "recency", "order": "frequency", "spend": "spend"}
@@ -76,7 +77,7 @@ def _of_summaries(
         for place, figure in figures_among(form_of(summaries), summaries).items():
             role = "action" if figure.role.startswith("action ") else _OF_THE_FORM.get(figure.role)
             found[summaries[place].name] = role or "amount"
-    # A shop or a product with high sales is no big spender.
+    # Call a total "spend" only for people: a shop or a product with high sales is no big spender.
     return {name: m for name, m in found.items() if m != "spend" or names_people(per)}
 
 

@@ -26,15 +26,17 @@ from kmeans_core.insight.profiles.profile import NumberProfile, Profile
 from kmeans_core.insight.profiles.set_phrases import sets_of
 from kmeans_core.insight.profiles.subjects import Subject
 
-SHORT = 44  # beyond this many characters, a name must gain much to grow
-# The columns that are tried for a cluster: its most extreme ones, and those that best tell it from
-# each of the clusters that are most like it.
+SHORT = 44  # the characters in a cluster's name beyond which each further one is penalised more
+# How many columns are tried for a cluster's name: its most extreme ones, and those that best tell
+# it from each of its nearest clusters.
 _MOST_EXTREME, _NEAREST_RIVALS = 10, 6
-# The terms of a name's score, set by reading the names of the reference tables in `real` and
-# `field`. Telling the cluster from its nearest rival earns up to 2, and from all rivals up to 1.
+# The bonuses and penalties in the score of a cluster's name, set by reading the names of the
+# reference tables in `real` and `field`. Telling the cluster from its nearest rival earns up to 2,
+# and from all rivals up to 1.
 _FOR_SIZE, _FOR_A_SET, _FOR_CUSTOMERS = 0.3, 0.12, 0.3
 _PER_PHRASE, _PER_HEDGE, _FOR_A_THIRD, _FOR_A_CODE = 0.17, 0.08, 0.3, 0.1
-_FOR_ONE_POINT = 1.0  # one point of a series is named only where its level and shape fail
+# The penalty for naming one time point of a series, so that its level and shape are preferred.
+_FOR_ONE_POINT = 1.0
 _PER_CHARACTER, _PER_EXTRA_CHARACTER = 0.003, 0.015
 
 
@@ -74,7 +76,8 @@ class Chooser:
         worths = np.array([self._worth(phrase, cluster) for phrase in found])
         lengths = np.array([len(phrase.words) + 2 for phrase in found])
 
-        # Where a whole family of columns is high, the name does not list two of its members.
+        # Find the families of columns that are high or low as a whole, so that a name does not list
+        # two of their members.
         families = [{*each.profiles} for each in found if len(each.profiles) > 1 and each.rung]
 
         def may_join(one: Phrase, other: Phrase) -> bool:
@@ -100,7 +103,8 @@ class Chooser:
         is_rfm = all(found[a].measure in OF_CUSTOMERS for a in three)
         _, best = max(one, two, (score - _FOR_A_THIRD * (not is_rfm), three), key=lambda x: x[0])
         phrases = sorted((found[a] for a in best), key=_place_in_a_name)
-        # After the level of a series, its shape needs no label: "low sales overall, rising".
+        # Once a name has the level of a series, its shape needs no label: "low sales overall,
+        # rising".
         levels = [{*phrase.profiles} for phrase in phrases if phrase.ladder]
         return [
             replace(each, label="") if not each.ladder and {*each.profiles} in levels else each
@@ -144,7 +148,8 @@ class Chooser:
                 return is_level_and_shape
         if one.measure in OF_CUSTOMERS and other.measure in OF_CUSTOMERS:
             return True
-        # Near-copies that point in unlike directions, as length and width may, both say something.
+        # Allow phrases on two near-copies, such as length and width, if one sets the cluster apart
+        # from a cluster that the other does not.
         first, second = one.profiles[0], other.profiles[0]
         rules_out_more = any(
             ((a.margins > 2 * WORTH_NAMING) & (b.margins < WORTH_NAMING / 2)).any()
@@ -165,7 +170,8 @@ def _place_in_a_name(phrase: Phrase) -> tuple[int, float]:
         return OF_CUSTOMERS.index(phrase.measure), 0.0
     if phrase.measure == "age":
         return -1, 0.0
-    # A shape follows its level. "No tea" comes late, or the "no" would seem to cover what follows.
+    # Put a series' shape after its level. Put "no tea" late too, or the "no" would seem to cover
+    # what follows.
     is_late = phrase.joiner == "or" or (len(phrase.profiles) > 1 and not phrase.ladder)
     return len(OF_CUSTOMERS) + is_late, -phrase.size
 

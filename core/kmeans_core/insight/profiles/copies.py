@@ -11,7 +11,7 @@ from kmeans_core.insight.profiles.subjects import sampled
 from kmeans_core.tables.table import Column
 
 SAME_TRAIT_CORRELATION = 0.85  # columns that are this correlated are near-copies
-_CANDIDATES = 6  # how many columns are looked at for each one that is wanted
+_CANDIDATES = 6  # the columns examined for each one wanted, as some will be near-copies
 
 
 class Copies:

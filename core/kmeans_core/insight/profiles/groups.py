@@ -85,7 +85,8 @@ class Groups:
 
     def members(self) -> list[Ints]:
         """Return the row numbers of each cluster."""
-        order = np.argsort(self.bins, kind="stable")  # fast: NumPy radix-sorts 16-bit integers
+        # This sort is fast, since NumPy radix-sorts 16-bit integers.
+        order = np.argsort(self.bins, kind="stable")
         ends = len(order) - self.sizes[-1] + np.cumsum([0, *self.sizes[:-2]])
         return [*np.split(order, ends)[1:]]
 

@@ -37,7 +37,9 @@ class Trait:
 class Description:
     """Holds what sets one cluster apart, in more words than its name."""
 
-    columns: list[Profile]  # the columns of its name first, and no near-copies after those
+    # The columns that describe the cluster: those in its name first, then others that are no
+    # near-copies.
+    columns: list[Profile]
     predicate: str  # the end of a sentence, such as "have the highest income"; may be empty
 
 
@@ -69,7 +71,7 @@ def automatic_names(profiles: Sequence[Profile], k: int) -> tuple[str, ...]:
         return tuple(f"Cluster {number}" for number in range(1, k + 1))
     chooser, labels = Chooser(profiles, subjects), {each.label for each in subjects.values()}
     chosen = chooser.phrases()
-    # The same phrases in another order are the same name.
+    # Compare names as sets of phrases, so that another order does not count as another name.
     keys = [frozenset(phrase.words for phrase in phrases) for phrases in chosen]
     names = []
     for cluster, phrases in enumerate(chosen):
@@ -172,7 +174,8 @@ def _predicate(phrases: Sequence[Phrase]) -> str:
     if len({clause.split()[0] for clause in clauses}) == 1 and clauses[0].startswith("have "):
         clauses[1:] = [clause.removeprefix("have ") for clause in clauses[1:]]
     *others, last = clauses
-    for ending in (" than average", " than the rest"):  # a comparison that all make is said once
+    # If every clause ends in the same comparison, say it only once, at the end.
+    for ending in (" than average", " than the rest"):
         if all(frame.endswith(f"}}{ending}") for frame in objects):
             others = [clause.removesuffix(ending) for clause in others]
     return ", ".join([*others, f"and {last}"]) if others else last
@@ -214,6 +217,7 @@ def _trait(found: Profile, subject: Subject, cluster: int) -> Trait:
         return Trait(found.column.name, float(found.effects[cluster, level]), words, value, whole)
     value, whole = (found.text(found.means[i]) for i in (cluster, -1))
     phrase = next(phrases_of(found, subject, cluster), None)
-    # A trait titles a chart of its column, so it must mention that column.
+    # Use the column's label if the phrase does not mention it, since these words title a chart of
+    # that column.
     words = phrase.words if phrase and "{}" in phrase.frame else subject.label
     return Trait(found.column.name, float(found.effects[cluster]), words, value, whole)

@@ -18,8 +18,10 @@ from kmeans_core.vocabulary.labels import ADJECTIVE_ENDINGS, QUESTION_WORDS
 # 0.8 large. Means within `TIED` of each other share a word.
 TIED, WORTH_NAMING, MUCH, VERY = 0.15, 0.3, 1.0, 2.0
 FEWEST_HOLDERS = 5
-_NEARLY_ALL = 0.75  # from this share of a cluster on, a level is named without "mostly"
-_MOST_WORDS_AFTER_HIGH = 4  # longer labels come first: "I wait for the sales: high"
+_NEARLY_ALL = 0.75  # the share of a cluster from which a level is named without "mostly"
+# The most words in a label that follows "high". A longer one comes first: "I wait for the sales:
+# high".
+_MOST_WORDS_AFTER_HIGH = 4
 _DEGREES = ("very low", "low", "fairly low", "medium", "fairly high", "high", "very high")
 
 Ladder = tuple[str, ...]  # seven phrases from the lowest to the highest, with {} for the label
@@ -64,7 +66,7 @@ _LADDERS: dict[Measure, Ladder] = {
         "{} ranked a little lower|{} ranked lower|{} ranked much lower"
     ),
 }
-# For a sentence: a verb, and its object for a mean below and for one above that of all rows.
+# For each kind of measure: a verb, and its objects for a mean below and above that of all rows.
 _COMPARISONS: dict[Measure, tuple[str, str, str]] = {
     "count": ("have", "fewer {}", "more {}"),
     "action": ("have", "fewer “{}” lines", "more “{}” lines"),
@@ -83,24 +85,25 @@ _COMPARISONS: dict[Measure, tuple[str, str, str]] = {
 class Clause(NamedTuple):
     """Holds a part of a sentence. Clauses with the same `frame` can share it."""
 
-    frame: str  # such as "have {} than average"
-    object: str  # such as "higher income"
+    frame: str  # the clause with {} for its object, such as "have {} than average"
+    object: str  # the words that fill the clause, such as "higher income"
 
 
 @dataclass(frozen=True, eq=False)
 class Phrase:
     """Holds one true thing to say of a cluster, and how well it tells it from each other one."""
 
-    profiles: tuple[Profile, ...]  # the columns that it speaks of, the most telling first
-    frame: str  # its words with {} for the label, such as "high {}"
+    profiles: tuple[Profile, ...]  # the columns that the phrase is about, the most telling first
+    frame: str  # the phrase with {} for the column's label, such as "high {}"
     label: str
-    clause: Clause  # the same statement for a sentence
+    clause: Clause  # the phrase reworded as part of a sentence
     margins: Floats  # by how many standard deviations each cluster misses the statement
     size: float  # how far the cluster is from all other rows, in standard deviations
-    is_hedged: bool = False  # whether it needs a word such as "fairly" or "mostly"
-    joiner: str = ""  # the word that joins two labels in one frame; if empty, they cannot share it
+    is_hedged: bool = False  # whether the phrase needs a word such as "fairly" or "mostly"
+    # The word that joins two labels in one phrase, such as "and". If empty, they cannot be joined.
+    joiner: str = ""
     ladder: Ladder = ()
-    rung: int = 0  # from -3 for "very low" to 3 for "very high"
+    rung: int = 0  # the phrase's strength, from -3 for "very low" to 3 for "very high"
     measure: Measure = "amount"
 
     @property
@@ -142,7 +145,8 @@ def graded(
     "fairly high", and one near the average with clusters on both sides is "medium".
     """
     own, side = standings[cluster], 1 if standings[cluster] > 0 else -1
-    behind = side * (own - standings)  # positive for the clusters that are less extreme
+    # Measure how far each cluster trails this one, which is positive for the less extreme ones.
+    behind = side * (own - standings)
     if np.isnan(own) or np.nanmax(np.abs(behind)) < WORTH_NAMING:
         return None
     share = profiles[0].masses[cluster] / profiles[0].masses[-1]
@@ -153,7 +157,9 @@ def graded(
         rung, margins = side, np.where(behind > 0, behind, -behind / 2)
     elif np.nanmax(behind) > TIED:
         rung, margins = 0, 0.7 * (np.abs(standings) - abs(own)).clip(min=0)
-    else:  # It is near the average, and yet no cluster lies clearly on the other side of it.
+    else:
+        # Say nothing of a cluster that is near the average, with no cluster clearly on the other
+        # side of it.
         return None
     is_first = not np.isnan(standings).any() and (np.delete(behind, cluster) > 0).all()
     words = ("low", "high")[side > 0]
@@ -209,7 +215,8 @@ def _of_numbers(found: NumberProfile, subject: Subject, cluster: int) -> Phrase 
     is_quoted = measure == "rating" or (is_asked and measure in ("amount", "date"))
     ladder = _AFTER_A_QUESTION if is_quoted else _LADDERS.get(measure, AMOUNTS)
     phrase = graded((found,), standings, cluster, ladder, label)
-    # A few extreme rows can put the mean on one side of the average, and most rows on the other.
+    # Say nothing if a few extreme rows put the mean on one side of the average, and most rows on
+    # the other.
     if phrase is None or (phrase.rung and not found.effects[cluster]):
         return None
     own, is_high = found.means[cluster], phrase.rung > 0
@@ -227,7 +234,8 @@ def _of_numbers(found: NumberProfile, subject: Subject, cluster: int) -> Phrase 
     elif measure in OF_CUSTOMERS:
         clause = clause._replace(object=measure)
     phrase, size = replace(phrase, clause=clause, measure=measure), phrase.size
-    # Customers whose last order is 9 days ago, beside others at 6 days, have not lapsed.
+    # Say "less recent" for a small difference: customers last seen 9 days ago, beside others at 6
+    # days, have not lapsed.
     if measure == "recency" and is_high and own < 2 * found.means[:-1][~np.isnan(standings)].min():
         phrase = replace(phrase, frame="less recent", rung=0)
 
@@ -291,7 +299,9 @@ def _share_phrase(found: Profile, shares: Floats, cluster: int) -> Iterator[Phra
     margins = np.nan_to_num(angles[cluster] - angles[:-1], nan=MUCH).clip(min=0)
     if np.nanmax(angles[cluster] - angles[:-1]) < WORTH_NAMING:
         return
-    if own >= _NEARLY_ALL:  # the plain word is as true of a cluster with 80% as of one with 100%
+    # A level's name fits a cluster with 80% as well as one with 100%, so it hardly tells those
+    # apart.
+    if own >= _NEARLY_ALL:
         margins = np.where(shares >= _NEARLY_ALL, margins / 3, margins)
     size = (angles[cluster] - angles[-1]) / max(1 - masses[cluster] / masses.sum(), 0.1)
     yield Phrase((found,), "{}", "", Clause("", ""), margins, size, bool(own < _NEARLY_ALL))

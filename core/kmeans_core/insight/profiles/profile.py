@@ -39,8 +39,8 @@ class NumberProfile:
     written_like: "NumberProfile | None" = None  # another run's profile, whose decimals to use
     form: str = "none"  # the transform after which `effects` and `deviation` are measured
     deviation: float = 0.0  # the standard deviation of all rows; 0 for a constant column
-    is_row_weight: bool = False  # this column is the row weight, so its means are unweighted
-    subject: Subject | None = None  # how names speak of it; set if it was clustered on
+    is_row_weight: bool = False  # whether this column is the row weight, whose means are unweighted
+    subject: Subject | None = None  # how cluster names word this column, if it was clustered on
 
     @property
     def standings(self) -> Floats:
@@ -62,7 +62,7 @@ class NumberProfile:
             return 1
         largest, smallest = np.abs(means).max(), np.abs(means).min()
         if (written := self.column.format).kind == "percent":
-            # Whole percentages serve where the means are large and lie well apart.
+            # Show whole percentages if the means are large and lie well apart.
             points = 10**written.shift * np.array([largest, np.ptp(means) or largest])
             if points[0] >= 20 and points[1] >= 5:
                 return written.shift
@@ -90,14 +90,14 @@ class CategoryProfile:
     """Holds how often each level of a category occurs in each cluster."""
 
     column: Column
-    known: Ints  # the number of rows with a value
+    known: Ints  # the number of rows with a value in this column
     levels: tuple[str, ...]  # the category's levels, commonest first
     counts: Ints  # the rows with each level, by cluster and then in all; shape (k + 1, levels)
     strength: float
     outcome: int | None  # the index of the level that means yes, if the column is a yes/no one
     masses: Floats  # the summed row weights of each level, laid out like `counts`
     squares: Floats  # the summed squared row weights of each level, for standard errors
-    subject: Subject | None = None  # how names speak of it; set if it was clustered on
+    subject: Subject | None = None  # how cluster names word this column, if it was clustered on
 
     @property
     def shares(self) -> Floats:

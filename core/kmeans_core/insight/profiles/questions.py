@@ -11,10 +11,13 @@ from kmeans_core.vocabulary.columns import PREPOSITIONS
 from kmeans_core.vocabulary.folding import fold, words_in
 
 LONG = 28  # a name with more characters than this, and a space, is treated as a question
-_FEWEST_STEM_WORDS = 3  # a shorter shared opening, such as "I am", may be chance
+# The fewest opening words that questions must share to have them cut. Fewer, such as "I am", may be
+# chance.
+_FEWEST_STEM_WORDS = 3
 _QUESTION_NUMBER = re.compile(r"^[A-Za-z]{0,3}\d+[a-z]?([._]\d+)?[.):]?\s+(?=\w)")
-HINT = re.compile(r"\s*\([^()]*\)$")  # a closing hint, such as "(0-10)" or "(tick one)"
-_ENDS_A_PART = re.compile(r"[-–›]|.*[?:]|.{4,}\.")  # a dash, or the last word of a sentence
+HINT = re.compile(r"\s*\([^()]*\)$")  # matches a closing hint, such as "(0-10)" or "(tick one)"
+# Matches a word that ends a part of a question: a dash, or the last word of a sentence.
+_ENDS_A_PART = re.compile(r"[-–›]|.*[?:]|.{4,}\.")
 _AFTER_THE_QUESTION = re.compile(r"(.+\?)\S* (.+)")
 
 
@@ -113,14 +116,14 @@ def _stem_length(words: list[str], shared: int) -> int:
             return end
     end = shared
     while end > 1 and words[end - 1][0].isupper() and not words[end][0].islower():
-        end -= 1  # a name such as "Star Trek" stays whole
+        end -= 1  # do not cut inside a name such as "Star Trek"
     before = end - (words[end - 1] in vocabulary.ARTICLES)
     if (
         before > 1
         and words[before - 1] == "of"
         and words[before - 2] not in vocabulary.SURVEY_WORDS
     ):
-        end = before - 2  # "fan of the club" stays whole
+        end = before - 2  # do not cut inside a phrase such as "fan of the club"
     return end if end >= _FEWEST_STEM_WORDS else 0
 
 

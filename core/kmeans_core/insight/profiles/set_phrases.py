@@ -80,11 +80,12 @@ class Series(Family):
     def _shapes(self, cluster: int, known: Mask) -> Iterator[Phrase]:
         times = np.flatnonzero(known[:, cluster])
         curves = np.where(known, self._curves, np.nan)[times].T
-        # Another cluster's gap is bridged by this cluster's curve, so it counts as no difference.
+        # Fill other clusters' missing points from this cluster's curve, so that they count as no
+        # difference.
         curves = np.where(np.isnan(curves), curves[cluster], curves)
         shapes = curves - curves.mean(axis=1, keepdims=True)
-        # Shapes are compared with how much they differ among clusters. If the level was clustered
-        # on too, a shape must also be large beside the differences between rows.
+        # Measure curves' shapes against how much they differ among clusters. If the level was
+        # clustered on too, a shape must also be large beside the differences between rows.
         scale = max(np.sqrt(shapes.var(axis=0).mean()), (not self._by_shape) * self._deviation / 2)
         if not scale:
             return
@@ -120,7 +121,8 @@ class Series(Family):
         for side, noun in ((1, "peak"), (-1, "dip")):
             ends = (side * shapes).argmax(axis=1)
             at = int(ends[cluster])
-            if side * own[at] >= 0.8 * (-side * own).max():  # it stands out more than its opposite
+            # Name a peak only if it is nearly as large as the curve's dip, and the reverse.
+            if side * own[at] >= 0.8 * (-side * own).max():
                 margins = side * (own[at] - shapes[:, at]) * (np.abs(ends - at) > len(times) / 25)
                 frame = f"{{}} {noun} at {self._points[times[at]]}"
                 yield from phrase(frame, self._label, margins / 2, at)
@@ -153,7 +155,8 @@ def sets_of(profiles: Sequence[NumberProfile], subjects: Mapping[str, Subject]) 
             continue
         if not label and len(members) == len(profiles) and len(members) not in sizes:
             found_sets.append(Family(members, "values throughout"))
-        elif label and len(label) < 3:  # a stem such as "Q" or "A" is no word
+        elif label and len(label) < 3:
+            # A shared prefix such as "Q" or "A" is too short for a label.
             found_sets.append(
                 Family(members, f"{min(labels, key=_number)} to {max(labels, key=_number)}")
             )

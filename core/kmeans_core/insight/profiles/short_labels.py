@@ -11,15 +11,17 @@ from kmeans_core.tables.table import Column, Table
 from kmeans_core.vocabulary.labels import ABBREVIATIONS, UNITS
 
 LONGEST = 44  # a label with more characters loses its side clauses
-# Words are joined by an underscore, a dot or a capital. The capitals of "pH" and "kWh" join none.
+# Matches the joint between two words of a name: an underscore, a dot or a capital, but not the
+# capitals of "pH" and "kWh".
 _JOINT = re.compile(
     r"_+|\.+(?=[^\W\d])|(?<=[^\W\d][a-zà-ÿ])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-zà-ÿ]{2})"
     r"|(?<=^n)(?=[A-Z][a-z]{2})"
 )
 _NUMBERED_WORD = re.compile(r"(?<=[^\W\d_]{3})(?=\d+$)")
 _WORD = re.compile(r"[^\W\d_]{3}")
-_CODE = re.compile(r"(?<![a-z])[A-Z]+\d+_")  # the start of a name such as PT08_Nox
-# A word in capitals has a vowel, and five letters or four beside other words. Others are initials.
+_CODE = re.compile(r"(?<![a-z])[A-Z]+\d+_")  # matches the code that starts a name such as PT08_Nox
+# Matches a word written in capitals: it has a vowel, and five letters or four beside other words.
+# Other capitals are initials.
 _SHOUTED_WORD = re.compile(
     r"(?=[A-Z]*[AEIOU])([A-Z]{5}|[A-Z]{4}[_ ])|[_ ](?=[A-Z]*[AEIOU])[A-Z]{4}"
 )
@@ -43,7 +45,7 @@ def automatic_labels(
     columns: Sequence[Column], longest: int = LONGEST, taken: Collection[str] = ()
 ) -> dict[str, str]:
     """Map each column's name to the label that the app gives it, which is none of `taken`."""
-    # A tick column is named after an answer, such as "YouTube", which is spelled as it should be.
+    # Find the tick columns, whose names are answers such as "YouTube" and must keep their spelling.
     answers = {c.name for c in columns if c.kind == "category" and is_mark(c)}
     labels = short_labels([column.name for column in columns], longest, answers)
     in_use = {label.casefold() for label in taken}

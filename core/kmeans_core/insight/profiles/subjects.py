@@ -22,25 +22,27 @@ from kmeans_core.vocabulary.labels import ADJECTIVE_ENDINGS, SEXES
 from kmeans_core.vocabulary.names import parsed
 
 SAMPLE_ROWS = 500  # enough rows to estimate a correlation of 0.85 to within 0.03
-_MOST_PLACES = 30  # a survey asks people to rank no more items than this
-# Of 20 people who rate three items from 1 to 10, all give three different answers once in 700.
+_MOST_PLACES = 30  # the most items that a survey asks people to rank
+# The fewest items and people that can show a ranking. Of 20 people who rate three items from 1 to
+# 10, all give three different answers once in 700.
 _FEWEST_RANKED, _FEWEST_RANKERS = 3, 20
 _COUNT = "number of "
-_VERBS_IN_BRACKETS = tuple(f"{ending})" for ending in ADJECTIVE_ENDINGS)  # as in "Alien (seen)"
+# The endings of a verb in brackets after an item, as in "Alien (seen)".
+_VERBS_IN_BRACKETS = tuple(f"{ending})" for ending in ADJECTIVE_ENDINGS)
 
 
 @dataclass(frozen=True)
 class Subject:
     """Holds how names and sentences speak of one column."""
 
-    label: str  # the short label as it stands within a phrase, without a unit
+    label: str  # the column's short label as it stands within a phrase, without a unit
     measure: Measure = "amount"
-    places: int = 0  # the last place, if the column is one of several items that each row ranks
-    battery: int | None = None  # the number of the battery of ratings that it belongs to
-    series: int | None = None  # the number of the series that it belongs to
-    series_label: str = ""  # what that series measures, such as "kWh"; may be empty
+    places: int = 0  # the worst rank, if the column is one of several items that each row ranks
+    battery: int | None = None  # the index of the column's battery (ratings on one scale), if any
+    series: int | None = None  # the index of the time series that the column belongs to, if any
+    series_label: str = ""  # what the column's series measures, such as "kWh"; may be empty
     point: str = ""  # the column's time within its series, such as "week 3"
-    position: int = 0  # the index of that time
+    position: int = 0  # the column's index within its series
     by_shape: bool = False  # whether the fit ignored the level of the series
 
 
@@ -64,7 +66,9 @@ def subjects_of(
             label = label[len(_COUNT) :]
         subjects[name] = Subject(label, measure, places.get(name, 0), batteries.get(name))
     degrees = [name for name in used if subjects[name].measure in ("latitude", "longitude")]
-    if len(degrees) > 2:  # "north" would not say which of several places is meant
+    # With several places, word coordinates as plain numbers, since "north" would not say which
+    # place is meant.
+    if len(degrees) > 2:
         subjects |= {name: replace(subjects[name], measure="amount") for name in degrees}
     subjects = _without_units(subjects, [name for name in used if not by_name[name].label])
     for at, series in enumerate(rules.series):
@@ -158,7 +162,8 @@ def _without_units(subjects: dict[str, Subject], names: Sequence[str]) -> dict[s
     """Drop the closing brackets from these columns' labels, unless they tell two columns apart."""
 
     def bare(subject: Subject) -> tuple[str, bool]:
-        # A rank is worded as one, so it cannot be mistaken for another question on the same item.
+        # Keep ranks apart from other questions on the same item, since their wording already tells
+        # them apart.
         return HINT.sub("", subject.label) or subject.label, subject.measure == "rank"
 
     keys = [*map(bare, subjects.values())]

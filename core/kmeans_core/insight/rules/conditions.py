@@ -46,7 +46,8 @@ class Limit:
     def holds(self, rows: Ints | slice) -> Mask:
         values = self.feature.values[rows]
         edge = self.value - _DATE_SLACK if self.feature.is_date else self.value
-        if self.or_missing:  # NaN fails every comparison, so the negated opposite includes it
+        # NaN fails every comparison, so negating the opposite test includes missing values.
+        if self.or_missing:
             return ~(values <= edge if self.above else values > edge)
         return values > edge if self.above else values <= edge
 

@@ -25,7 +25,7 @@ _MOST_LEAVES, _MOST_DEPTH = 64, 7
 LEAST_PRECISION = 0.5
 _WORTH_A_RULE = 0.04  # the gain in F1 score that another rule must bring
 _ENOUGH_MERIT = 0.85  # below this F1 score, a tree is grown for that cluster alone
-_SLIGHT = 0.02  # a condition is dropped if it improves a share of rows by less
+_SLIGHT = 0.02  # The gain in correctly placed rows, as a share, below which a condition is dropped.
 
 Path = tuple[Condition, ...]
 

@@ -56,7 +56,8 @@ class Grower:
             bins = _binned(values) if feature.levels is None else values.astype(np.intp) + 1
             scored.append((_best_gain(feature, _tally(bins, labels, votes)), feature, bins))
         scored.sort(key=lambda entry: -entry[0])
-        self._binned = [entry[1:] for entry in scored[:_MOST_FEATURES]]  # bin 0 holds the gaps
+        # Bin 0 holds missing values.
+        self._binned = [entry[1:] for entry in scored[:_MOST_FEATURES]]
 
     def grow(self, labels: Ints, weights: Floats, most_leaves: int, most_depth: int) -> Branch:
         """Grow a tree best first: always split the leaf whose split gains most."""
@@ -147,7 +148,7 @@ def _limit_gains(tally: Floats) -> Floats:
     below = tally.cumsum(axis=0)
     gains = _gains(np.stack([below, below - tally[0]]), below[-1])
     gains[:, ~tally.any(axis=1)] = 0
-    gains[:, [0, -1]] = 0  # a limit needs numbers on both sides
+    gains[:, [0, -1]] = 0  # a split needs numbers on both of its sides
     return gains
 
 
@@ -183,7 +184,7 @@ def _split_levels(feature: Feature, tally: Floats) -> _Split:
     named = present & set((order[: last + 1, cluster] - 1).tolist())
     named, others = sorted([named, present - named], key=len)
     yes = OneOf(feature, tuple(sorted(named)), inside=True)
-    # "is M" reads better than "is not F".
+    # Name the other levels if there are no more of them, since "is M" reads better than "is not F".
     no_codes = others if len(others) == len(named) else named
     no = OneOf(feature, tuple(sorted(no_codes)), inside=no_codes is others)
     return _Split(float(gains.max()), yes, no)

@@ -36,7 +36,8 @@ def tables_like(sample: Floats, spans: Sequence[slice], seed: int) -> Iterator[F
     mixer = _mixer(_hidden_correlations(orders, is_choice), n - 1)
     rng = np.random.default_rng([seed, 1])
     while True:
-        # QR makes the draws exactly uncorrelated, so that chance adds no correlation of its own.
+        # Make the random draws exactly uncorrelated by a QR decomposition, so that chance adds no
+        # correlation of its own.
         draws = rng.standard_normal((n, len(mixer)))
         hidden = np.linalg.qr(draws - draws.mean(axis=0))[0] @ mixer
         # Numbers are drawn with replacement, so that a reference has chance lumps as a real sample
@@ -71,7 +72,7 @@ def _hidden_correlations(orders: Floats, is_choice: np.ndarray) -> Floats:
     scores = np.column_stack([normal_scores(order) for order in orders.T])
     # Scale the scores so that ranks without ties have a standard deviation of 1.
     scores /= normal_scores(np.arange(len(orders), dtype=float)).std()
-    # Tied values, as in a rating, weaken a measured correlation. This division undoes that.
+    # Scale the scores up to undo the weakening of correlations by tied values, as in a rating.
     scores /= column_scales(scores) ** 2
     correlations = scores.T @ scores / len(scores)
     limits = np.where(is_choice & is_choice[:, None], _MOST_CATEGORY_CORRELATION, 1)

@@ -7,8 +7,9 @@ from kmeans_core.base.arrays import Floats
 # A gap between two neighbouring values is put down to rounding if it is at most this many times as
 # wide as the next gap. Logged counts must pass: log 2 - log 1 is 1.71 times log 3 - log 2.
 _WIDEST_STEP = 1.8
-# A repeated lowest or highest value, such as the zeros among amounts, is taken for a floor or a
-# ceiling. It is taken for a group if this share of the column's range parts it from the next value.
+# A repeated lowest or highest value, such as the zeros among amounts, counts as a floor or a
+# ceiling. It counts as a group if this share of the column's range separates it from the next
+# value.
 _FURTHEST_HEAP = 0.7
 _FEW = 5  # a column with no more different values than this always keeps its repeated end values
 

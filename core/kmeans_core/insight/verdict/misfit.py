@@ -28,13 +28,14 @@ from kmeans_core.numerics.valleys import VALLEY, has_valleys
 # These limits were set so that generated tables with round groups, or with none, are not reported
 # to have oval or curved groups.
 _FEWEST_ROWS, _MOST_COLUMNS, _MOST_K = 60, 20, 10
-_ROWS_A_NUMBER = 10  # rows needed for each cluster and column to estimate a cluster's shape
-_OTHER_KS = (5, 4, 3, 2)  # numbers of groups to try beside the present one
+_ROWS_A_NUMBER = 10  # the rows needed for each cluster and column to estimate a cluster's shape
+_OTHER_KS = (5, 4, 3, 2)  # the numbers of groups to try beside the present one
 # Each oval or curved group must hold this share of the rows, and as many rows must change group.
 _LEAST_SHARE = 0.04
 # "Doubt" is the mean probability that a row belongs to another cluster than its own.
-_MOST_DOUBT = 0.02  # well separated groups have at most this doubt
-# If the present clusters have more doubt than this, other numbers of groups are tried too.
+_MOST_DOUBT = 0.02  # the most doubt (see above) that well separated groups may have
+# If rows belong to another cluster with a higher mean probability than this, other numbers of
+# groups are tried too.
 _POOR_DOUBT = 0.06
 _MOST_CROSSING = 0.003  # curved groups may separate this share of the pairs of nearest neighbours
 _MOST_CLIPPED = 0.025  # the largest share of the rows that clipping piles at one end of a column
@@ -49,8 +50,8 @@ class Misfit:
 
     shape: Literal["curved", "elliptical"]
     k: int
-    # Takes a label for each row of the sample, and tells whether those clusters match the oval or
-    # curved groups that were found.
+    # A function that takes the sample's labels, and tells whether they match the oval or curved
+    # groups that were found.
     is_mended_by: Callable[[Ints], bool]
 
 
@@ -134,7 +135,8 @@ class _Trial:
 
     def _follows_curves(self, found: Ints) -> bool:
         crossing = self._crossing(found)
-        # Groups that ellipses describe well are not curved, but round clusters joined together.
+        # Reject groups that ellipses describe well: those are round clusters joined together, and
+        # not curved.
         if crossing > _MOST_CROSSING or _doubt(self._white, found) < 2 * _MOST_DOUBT:
             return False
         round_labels = self._round_labels(int(found.max()) + 1)

@@ -17,7 +17,7 @@ from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 
 VERDICT_ROWS = 1_000
-# A sample with more array columns than this is reduced to its main directions.
+# A sample with more prepared columns than this is reduced to its main directions.
 _WIDEST = 4 * MOST_DIRECTIONS
 
 

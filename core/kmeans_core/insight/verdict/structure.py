@@ -27,14 +27,16 @@ _ROWS_A_CLUSTER = 6  # a k is tried only if the sample has this many rows for ea
 # The numbers of clusters that are tried; one near the true number is enough to show groups.
 _KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)
 _MOST_K_UNASKED = 10  # higher k are tried only if the user's "Try up to" is higher
-# Six reference tables are drawn first. Ten more follow if the evidence is in the undecided range.
+# Six reference tables without groups are drawn first. Ten more follow if the evidence lies in the
+# undecided range.
 _FIRST_TABLES, _MORE_TABLES, _UNDECIDED = 6, 10, (1.5, 8.0)
 
 # A table has groups if its borders hold fewer rows ("thinner") and its clusters less variance
 # ("tighter") than the reference tables', by these numbers of standard deviations. Much thinner
 # borders suffice alone. Set on tests/benchmarks/verdict_noise.py for under 2% of false alarms.
 _THINNER, _TIGHTER, _THINNER_ALONE = 2.8, 1.0, 4.5
-# The least standard deviation assumed among the references, since none copies a table exactly.
+# The least standard deviation assumed among the reference tables' scores, since none copies the
+# real table exactly.
 _MISMATCH = 0.011
 # Groups are called clear if their borders hold at most this share of the references' border rows.
 # Round groups whose centres are 4 standard deviations apart just reach it.
@@ -130,7 +132,8 @@ def _against_noise(separations: Iterator[Floats]) -> Verdict:
     if _UNDECIDED[0] < thinner.max() < _UNDECIDED[1]:
         references += islice(separations, _MORE_TABLES)
         thinner, tighter = _evidence(own, np.array(references))
-    # Long tails also leave few rows near the borders, so tighter clusters are asked for as well.
+    # Require tighter clusters as well as emptier borders, since long tails alone also leave few
+    # rows near the borders.
     real = thinner > np.where(tighter > _TIGHTER, _THINNER, _THINNER_ALONE)
     if (real & (own[0] <= _CLEAR_BORDER * np.mean(references, axis=0)[0])).any():
         return CLEAR
@@ -143,9 +146,11 @@ def _evidence(own: Floats, references: Floats) -> Floats:
     The first line is for the share of rows near a border, the second for the variance in clusters.
     """
     borders, spreads = np.moveaxis(np.array([own, *references]), 1, 0)
-    # The root and the log make the random scatter about equal for small and large values.
+    # Take the root and the log of the scores, so that their random scatter is about equal for small
+    # and large values.
     scores = np.stack([np.sqrt(borders + 0.002), np.log(spreads + 0.01)], axis=1)
     variances = scores[1:].var(axis=0, ddof=1)
-    # A variance from so few tables is unreliable, so each is averaged with the mean over all k.
+    # Average each k's variance with the mean over all k, since one from so few reference tables is
+    # unreliable.
     steadied = (variances + variances.mean(axis=1, keepdims=True)) / 2
     return (scores[1:].mean(axis=0) - scores[0]) / np.sqrt(steadied + _MISMATCH**2)

@@ -43,13 +43,15 @@ from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 from kmeans_core.tables.table import Column, Table
 
-_PRICED_ROWS = 50_000  # Clusters' sizes are balanced on this many rows, and then checked on all.
+_PRICED_ROWS = 50_000  # cluster sizes are balanced on this many rows, and then checked on all
 # The most attempts to meet the size limit, and how many aim for exact sizes before any fit within
 # the tolerance is taken.
 _ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4
-_COOLINGS = 9  # the most times that the softmax's temperature is lowered, each to a quarter
-_COOL_ENOUGH = 5e-4  # the relative error in a size at which cooling stops
-# Equal totals are the best that whole rows allow. Beyond this relative miss they are refused.
+_COOLINGS = 9  # the most times that the soft assignment's temperature is cut to a quarter
+# The relative error in a cluster's size at which the temperature stops being lowered.
+_COOL_ENOUGH = 5e-4
+# The largest relative miss of equal totals that is accepted, since whole rows seldom add up
+# exactly.
 _MOST_UNEVEN = 0.25
 
 
@@ -120,7 +122,8 @@ def _with_equal_totals(
     text = f"At best, the totals of {column.title} run from {low} to {high}. {cause}"
     if bounds.miss(sizes) > _MOST_UNEVEN:
         raise UserError(f"{text} Ask for fewer clusters.", NO_LIMIT)
-    # The notice points at the largest row, which also keeps it out of reports, as about one person.
+    # Point the notice at the largest row. That also keeps it out of reports, which omit notices
+    # about one person.
     largest = [int(prepared.rows[pricer.shares.argmax()])]
     uneven = [Notice("uneven-totals", text, (), largest)] * (bounds.miss(sizes) > TOLERANCE)
     return model, replace(fit, notices=(*fit.notices, *uneven, *gaps_notice(column, prepared)))
@@ -208,13 +211,16 @@ class _Pricer:
             yield model, sizes
             offset = offset if is_whole else sizes - own
             if not bounds.equal:
-                # Identical rows move together, so a cluster may have to take more than it needs.
+                # Raise the quota of a cluster that fell short, since identical rows move together
+                # and it may have to take more than it needs.
                 short = np.maximum(due - sizes, 0) * (sizes < bounds.least)
                 raised += short if attempt or not offset.any() else 0
             if attempt >= (_ATTEMPTS_TO_AIM if not bounds.equal else offset.any()):
-                # Shifted centres put other rows on the borders, whose weights may fit the quotas.
+                # Shift the centres at random, to put other rows on the borders whose weights may
+                # fit the quotas.
                 shift = rng.normal(0, np.sqrt(run.temperature * attempt / 40), rule.centers.shape)
-                # A large row on a border blocks it. At the means of whole rows, it lies inside.
+                # For equal totals, start from the means of whole rows, so that a large row lies
+                # inside a cluster and does not block a border.
                 start = self._means(found, rule.centers) if self._is_total else run.rule.centers
                 rule = replace(rule, centers=start + shift)
                 anchors = self._anchors(rule) if self._model.metric is None else anchors
@@ -254,8 +260,8 @@ class _Pricer:
         if not np.bincount(own.labels, minlength=model.k).all():
             return model.anchors
         anchors = Anchors.of_clusters(points, own.labels, self._progress)
-        # Scale the distances of rows with gaps, about 1 for each column, to the units of the
-        # clusters' prices.
+        # Scale the distances of rows with missing values, about 1 for each column, to the units of
+        # the clusters' cost offsets.
         unit = own.squared_distances.mean() / points.shape[1] or 1.0
         return replace(anchors, weights=anchors.weights * unit)
 

@@ -15,7 +15,8 @@ from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.findings import Findings
 
 _MOST_ROWS = 2_000
-# A larger table gets no answer that needs a second copy of its points, which would take 160 MB.
+# A larger table gets no alternative that needs a second copy of its points, which would take 160
+# MB.
 _MOST_CELLS_TO_COPY = 20_000_000
 
 
@@ -27,7 +28,8 @@ class Candidate:
     labels: Ints  # the cluster of each row of the sample; -1 for a row in none
     title: str  # the candidate's title, with {} for the number of clusters
     reason: str  # a sentence on how this clustering is found
-    is_urged: bool = False  # whether evidence shows it to be at least as good as the result
+    # Whether evidence shows this clustering to be at least as good as the result.
+    is_urged: bool = False
     # The candidate is shown only if its adjusted Rand index with every other clustering on screen
     # is below this.
     most_agreement: float = 0.8
@@ -70,8 +72,8 @@ class Bench:
         try:
             clusterer = self.clusterer(recipe)
             _, _, fit = clusterer.before_edits(recipe, self.progress)
-        # The sample has too few different rows, or a size limit or row weights rule this method
-        # out.
+        # Offer nothing if the sample has too few different rows, or a size limit or row weights
+        # rule this method out.
         except UserError:
             return []
         labels = clusterer.prepared.for_all_rows(fit.assignment.labels.astype(np.intp), -1)

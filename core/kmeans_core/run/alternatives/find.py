@@ -31,7 +31,8 @@ class Alternative:
     sizes: tuple[int, ...]
     shares: tuple[float, ...]
     parted_by: tuple[str, ...]  # the short labels of the columns in which the clusters differ most
-    # The share of the result's clustered rows that this one leaves out, as noise or for gaps.
+    # The share of the result's clustered rows that this alternative leaves out, as noise or for
+    # missing values.
     left_out: float
 
     @property

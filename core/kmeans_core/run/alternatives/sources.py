@@ -25,14 +25,20 @@ from kmeans_core.run.alternatives.bench import Bench, Candidate
 from kmeans_core.run.auto.distance import may_adapt
 from kmeans_core.run.auto.rivals import rival_answers
 
-# The ranges of k were chosen on the tuning tables of docs/accuracy.md. Wider ones gained nothing.
+# The ranges of k tried for alternatives. They were chosen on the tuning tables of docs/accuracy.md,
+# where wider ones gained nothing.
 _KS, _COARSE_KS, _KS_OF_OTHER_MODELS = range(2, 7), range(2, 4), range(2, 5)
-_MOST_MIXTURE_COLUMNS = 40  # a full covariance for each cluster needs many rows for each column
+# The most columns in which a mixture is tried, since its covariances need many rows for each
+# column.
+_MOST_MIXTURE_COLUMNS = 40
 # Two clusterings with a lower adjusted Rand index differ enough in their borders to show both.
 _SAME_BORDERS = 0.95
-# Gaps and density are measured between neighbouring rows, which works only in few columns.
+# Limits on the tables that are searched for groups of any shape. Gaps and density are measured
+# between neighbouring rows, which works only in few columns.
 _MOST_SHAPE_COLUMNS, _FEWEST_SHAPE_ROWS, _MOST_SHAPES = 10, 60, 30
-_HEAP = 0.05  # if this share of the rows has one value in a column, its steps would pass for gaps
+# A column is too coarse if this share of the rows has one value: the steps between its values would
+# pass for gaps between groups.
+_HEAP = 0.05
 _LUMP = 0.9  # if this share of the rows is in one group, the other groups are only outliers
 _IN_DISTANCE = {
     "plain": "K-means, in the plain distance.",
@@ -160,7 +166,9 @@ def _mend_misfit(bench: Bench) -> dict[str, list[Candidate]]:
     """Return the first candidate that finds the groups which the result cuts, by their shape."""
     prepared, seed = bench.clusterer(bench.recipe_with()).prepared, bench.result.recipe.seed
     rows = sample_rows(len(prepared.points), VERDICT_ROWS, seed)
-    if prepared.gaps:  # rows that were filled from one donor would line up like a long group
+    # Skip rows with filled-in values, since those copied from one row would line up like a long
+    # group.
+    if prepared.gaps:
         rows = np.setdiff1d(rows, prepared.gaps.rows)
     points, places = prepared.points[rows], prepared.rows[rows]
     misfit = find_misfit(points, prepared.columns, bench.labels[places], seed, bench.progress)

@@ -21,7 +21,7 @@ _EXTENDED_K_MAX = 30
 # Two clusterings count as the same from this adjusted Rand index, at which about 1% of rows differ.
 _SAME_CLUSTERS = 0.97
 _RATINGS_IN_SURVEY = 1 / 3  # a table is a survey if this share of its columns are ratings
-# A well separated trial with this many clusters or more is a reason to try higher k.
+# Auto tries higher k if a well separated trial has this many clusters or more.
 _NEAR_THE_END = 9
 _NEARLY = 0.95  # a silhouette at this share of the highest counts as nearly as good
 # A jump of this factor in the cost of Ward's merges suggests separate groups; it is seldom reached

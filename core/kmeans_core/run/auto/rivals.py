@@ -20,7 +20,8 @@ _MOST_AGREEMENT = 0.8
 class Rival:
     """Another clustering of the same prepared rows."""
 
-    # The settings that give this clustering. Only k and the distance differ, and edits are dropped.
+    # The settings that give this clustering. Only k and the distance differ from the present ones,
+    # and edits are dropped.
     recipe: Recipe
     # This clustering's score minus the present one's, in log likelihood for each row.
     score_gap: float

@@ -21,7 +21,9 @@ CONNECTED_REASON = "Round clusters would cut through dense regions, so these fol
 
 # The constants below were tuned on the tuning set of tests/benchmarks/held_out, and on the FCPS and
 # SIPU sets.
-_MOST_GROUPS = 10  # more groups are usually round, and those that touch would be missed
+# The most connected groups that Auto accepts. More are usually round, and those that touch would be
+# missed.
+_MOST_GROUPS = 10
 _ALIKE = 0.9  # the adjusted Rand index from which two clusterings count as the same
 # A border is dense if it cuts this share of the links that a cut through a cluster's middle would.
 _DENSE_BORDER = 0.5
@@ -39,7 +41,8 @@ def needs_connected_groups(
     Gaps must part the rows in a way that k-means cannot draw, and k-means must run its borders
     through dense regions.
     """
-    # A signed log or root tears a gap of its own between small losses and small gains.
+    # Avoid connected groups after a signed log or root, which opens a false gap between small
+    # losses and small gains.
     if any(isinstance(s, NumberStep) and s.form.startswith("signed") for s in preparation.steps):
         return False
     method, quiet = Connected(points, recipe.seed, columns=columns), Unreported(progress)
@@ -50,7 +53,8 @@ def needs_connected_groups(
         return False
     in_table_order = method.sample(quiet).order.restore_columns(sample)
     groups = method.fit(k, quiet).labeller.assign(in_table_order, quiet).labels
-    # Groups that their own centres can draw are round clusters, or touching ones joined.
+    # If nearest centres give the same groups, they are round clusters, or touching ones joined, and
+    # k-means suffices.
     if _are_alike(groups, NearestCenter(cluster_centers(sample, groups)).labels(sample, quiet)):
         return False
 

@@ -19,7 +19,8 @@ from kmeans_core.run.segments.refitting import refitter
 
 # Up to this many rows, fitting every k for its silhouette takes a second or two.
 _MOST_ROWS_FITTED_AT_EACH_K = 20_000
-# The number of resamples if each must fit a distance again, which takes longer than the clusters.
+# The number of resamples if each must fit its distance again, which takes longer than fitting the
+# clusters.
 _DRAWS_WITH_A_DISTANCE = 3
 
 

@@ -25,7 +25,7 @@ MOST_ROWS = 50_000  # a table with more rows is compared on a sample
 class PreparationTrial:
     title: str
     recipe: Recipe
-    # Each cluster's Jaccard index with its best match.
+    # Each cluster's Jaccard overlap with its best match under the other preparation.
     survival: Floats
     agreement: float
 

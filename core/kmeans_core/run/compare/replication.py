@@ -57,8 +57,8 @@ class Replication:
     shares: Floats  # each cluster's weighted share in those three labellings; shape (3, k)
     rows: tuple[int, int]  # the number of discovery rows, and of other rows
     agreement: float  # the adjusted Rand index between the other rows' two labellings
-    kappa: float  # Cohen's (1960) κ between them, once their clusters are matched
-    jaccard: Floats  # for each cluster, the rows that both put in it over those that either does
+    kappa: float  # Cohen's (1960) κ between the other rows' two labellings, with clusters matched
+    jaccard: Floats  # each cluster's Jaccard overlap between the other rows' two labellings
     likeness: float  # the adjusted Rand index between the discovery fit and the result itself
 
     @property

@@ -21,7 +21,7 @@ _BANDS = 5
 class ColumnComparison:
     result: Result
     column: Column
-    codes: Ints  # each row's place among the levels, or -1
+    codes: Ints  # each row's index among the column's levels, or -1
     levels: tuple[str, ...]
     overlap: Overlap
 

@@ -42,7 +42,7 @@ class Changes:
     earlier: Earlier
     result: Result
     moves: Moves | None  # how rows moved between clusters; None if rows have no ids
-    same: Mask  # for each earlier and each present cluster, whether they are the same cluster
+    same: Mask  # whether each earlier cluster is the same as each present one
     drifts: list[Drift]  # how each clustered column has shifted, the largest shift first
     weights: tuple[Floats, Floats] | None = None  # the earlier and the present rows' weights
 

@@ -17,9 +17,10 @@ from kmeans_core.tables.table import Column, Table
 from kmeans_core.vocabulary.names import may_name_an_id
 
 _SAMPLE_ROWS = 2_000
-# Unrelated columns of 50 rows reach a correlation of 0.5 about once in 10,000 times.
+# To check that row numbers pair the same rows, this many rows must reach this correlation.
+# Unrelated columns do so about once in 10,000 times.
 _LAST_ROWS, _ALIKE = 50, 0.5
-_MOSTLY = 0.9  # the share of different values from which a column is offered as an id
+_MOSTLY = 0.9  # A column is offered as an id if this share of its values are distinct.
 
 
 def possible_ids(result: Result, later: Table) -> list[str]:
@@ -67,7 +68,7 @@ def matching_rule(before: Result, later: Table, name: str) -> IdRule:
     if keys and names_alike(keys[-1].column, [name]):
         return keys[-1].ids or "exact"
     rule = choose_rule(before.table.column(name))
-    # Rows that the rule would give one id are different rows, so their spelling must count.
+    # Compare ids exactly if the rule would give two rows of one file the same id.
     tables = [table for table in (before.table, later) if name in names_of(table)]
     return rule if all(_matched(t, t, name, rule) is not None for t in tables) else "exact"
 
@@ -115,7 +116,7 @@ def _only_numbers_rows(result: Result, later: Table, name: str) -> bool:
     if not (ids := both(name)) or not all(own[0] <= 2 and (np.diff(own) == 1).all() for own in ids):
         return False
     pairs = list(filter(None, (both(other) for other in names_of(result.source) if other != name)))
-    # In sorted tables, a row's number is only its rank.
+    # Check whether both tables are sorted, since a row's number is then only its rank and no id.
     is_sorted = any(all(map(_is_sorted, pair)) for pair in pairs)
     if is_sorted or not pairs or ids[0][0] != ids[1][0]:
         return True

@@ -36,7 +36,8 @@ def with_counts_apart(groups: Node, rows: Node, key: str) -> Node:
         counted = counted.group_by(own_key.copy())
         is_same = exp.column(quoted(key), table).eq(exp.column(quoted(key), _GROUPS))
         number = filled_in("CAST(x AS DOUBLE)", exp.column(_COUNT, table))
-        # Every count has its group. A full join rules out a nested loop, which could take hours.
+        # Use a full join, which rules out a nested loop that could take hours. It adds no rows,
+        # since every count has its group.
         query = query.join(counted.subquery(table), on=is_same, join_type="full")
         query = query.select(number.as_(quoted(name)))
     return query

@@ -21,7 +21,7 @@ from kmeans_core.shape.running.runner import Runner
 from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Table
 
-_ROWS = "km_rows"  # the number of rows in a group
+_ROWS = "km_rows"  # the name of the query's column that counts each group's rows
 
 
 class PushdownWriter(StepWriter):
@@ -54,7 +54,8 @@ class PushdownWriter(StepWriter):
             tuple(map(JoinedSource.of, plan.lookups)),
         )
         super().__init__(model, table, dialect, joined, {}, plan)
-        self._inlines = True  # a tidy text column is as short to write as a typed one
+        # Write short formulas inline, since clean text columns need as little SQL as typed ones.
+        self._inlines = True
         self._start(table)
         self._last_days = {name: double(day) for name, day in runner.last_days.items()}
         self._grouping: Grouping | None = None
@@ -73,7 +74,8 @@ class PushdownWriter(StepWriter):
         groups = self._groups(self._grouping, keeps_blank=self._keeps_blank)
         shown = groups.expressions[0].this.copy().as_(quoted(f"{GROUP_ID}_shown"))
         groups = groups.select(shown, key, count.as_(quoted(_ROWS)))
-        # Each count then reads the rows again, which pays only if they are cheap to compute.
+        # Give each COUNT(DISTINCT) its own subquery. Each reads the rows again, which pays only if
+        # they are cheap to compute.
         (name, rows), *others = self._tables.items()
         if self._dialect.sorts_for_distinct and not (others or rows.find(exp.Lateral, exp.Var)):
             groups = with_counts_apart(groups, self._tables.pop(name), ROW_KEY)
@@ -96,7 +98,8 @@ class PushdownWriter(StepWriter):
         return self._text(name) if is_cell else super()._id_key(name, rule)
 
     def _identity(self, name: str, rule: IdRule) -> Node:
-        # The groups of a `zscore` are compared with keys in the rule's own form.
+        # A column that groups a `zscore` must keep the id rule's form, in which the stored group
+        # keys are written.
         is_scaled_by = any(key.name == name for c in self._plan.context.scalings for key in c.keys)
         may_be_cell = rule == "number" and not (is_scaled_by or self._is_whole_id(name))
         if may_be_cell and self._is_tidy(name) and self._tidiness(name).has_bare_numbers:

@@ -64,8 +64,8 @@ def _learned(
 
     rows, means, stdevs = map(numbers_in, columns[len(keys) :])
     codes, names = crossed([*map(ids, call.groups, call.keys, columns)], len(rows))
-    # Half of a group's rows at each of two points have the same mean and variance as the group.
-    # The app may count several of the database's groups as one, and pools them from these points.
+    # Stand in for each group by two points that have its mean and variance. The app may count
+    # several of the database's groups as one, and pools them from these points.
     reach = np.nan_to_num(stdevs) * np.sqrt(1 - 1 / np.maximum(rows, 1))
     points = np.concatenate([means - reach, means + reach])
     return learn_scales(points, (np.tile(codes, 2), names), np.tile(rows / 2, 2))

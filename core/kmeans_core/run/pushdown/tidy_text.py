@@ -17,13 +17,13 @@ from kmeans_core.run.sql.spelled import cast_to_text
 from kmeans_core.run.sql.steps import StepWriter
 from kmeans_core.shape.learned import Shaping
 
-Ask = Callable[[Node], pa.Table]  # runs a query
+Ask = Callable[[Node], pa.Table]  # a function that runs a query and returns its rows
 
 
 @dataclass(frozen=True)
 class Tidiness:
-    is_tidy: bool  # no cell has outer spaces, stands for a gap, or needs normalising
-    has_bare_numbers: bool  # no cell could be a number with zeros that do not count, as 007 is
+    is_tidy: bool  # whether no cell has outer spaces, means "missing", or needs normalising
+    has_bare_numbers: bool  # whether no cell is a number with needless zeros, as 007 is
 
 
 def tidiness_of(name: str, model: StepsModel, table: Node, dialect: Dialect, ask: Ask) -> Tidiness:

@@ -46,14 +46,15 @@ from kmeans_core.tables.values.arrow_buffers import to_floats, whole
 
 FETCHED_ALL = "fetched-all"
 _WORKING = "The database is running the steps"
-CANNOT_RUN = (DialectLacks, QueryRefused)  # these errors leave the work to the app
+# After these errors the app runs the steps itself, in place of the database.
+CANNOT_RUN = (DialectLacks, QueryRefused)
 
 
 @dataclass(frozen=True)
 class WholeTable:
     """Stands for all rows of the database table from which `sample` was drawn."""
 
-    sample: Table  # its columns are read as the recipe says
+    sample: Table  # the sampled rows, with their columns read as the recipe says
     progress: Progress
 
     @property
@@ -113,7 +114,8 @@ class WholeTable:
         try:
             state, n_rows = (self._groups if places else self._filtered)(before, runner)
         except CANNOT_RUN as error:
-            if places[:1] not in ([], [len(plan.stages) - 1]):  # a summary too large for the app
+            # Give up if an earlier step is a summary, which is too large for the app to redo.
+            if places[:1] not in ([], [len(plan.stages) - 1]):
                 raise
             state, n_rows = self._in_the_app(before, runner, error)
         frame = state.frame
@@ -123,7 +125,8 @@ class WholeTable:
             plan.steps,
             replace(table, source_rows=n_rows if is_sample else None),
             (*before.counts, n_rows),
-            # No row can be traced to the database's own, so the fetched rows are the source rows.
+            # Treat the fetched rows as the source rows, since none can be traced to a row in the
+            # database.
             (Passage(np.arange(frame.n_rows, dtype=np.int32), ""),),
             (*before.notices, *state.notices),
             before.periods,
@@ -176,14 +179,16 @@ class WholeTable:
         )
         frame, _, notices = summary_output(grouping, grouped, place)
         state = _run_from(place + 1, frame, plan, runner)
-        is_last = place == len(plan.stages) - 1  # otherwise its notices are known already
+        # Keep the summary's notices only if it is the last step; otherwise they are known already.
+        is_last = place == len(plan.stages) - 1
         return replace(state, notices=(*notices,) * is_last), int(total[0].as_py()) - n_blank
 
     def _in_the_app(
         self, before: ShapeState, runner: Runner, error: UserError
     ) -> tuple[ShapeState, int]:
         plan = before.plan
-        # The server's words may quote a cell, and a report repeats this notice.
+        # Do not repeat the server's error message: it may quote a cell, and reports include this
+        # notice.
         cause = "It refused the query, as it does for cells that only the app can read"
         if isinstance(error, DialectLacks):
             cause = str(error).partition(". ")[0].rstrip(".")

@@ -58,7 +58,9 @@ def looks_after_rerun(
         colors = {
             now: earlier.colors[then] for now, then in match_clusters(shared, guide.labels).items()
         }
-        if guide.has_new_rows:  # New rows would make a named cluster look like another, larger one.
+        # With new rows, match names on the shared rows only, or a named cluster would look like
+        # another, larger one.
+        if guide.has_new_rows:
             in_use = {look.name for cluster, look in named.items() if cluster is not None}
             for now, then in match_clusters(shared, guide.labels, CLEAR_MATCH).items():
                 if not (name := earlier.looks[then].name) or name not in in_use:

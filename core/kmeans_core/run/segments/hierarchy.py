@@ -14,7 +14,7 @@ from kmeans_core.methods.size_limits.limit import SizeLimit, most_clusters
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
 
-_ROWS = 50_000  # this many rows make each drawn share right to about a pixel
+_ROWS = 50_000  # the rows sampled, enough to draw each share right to about a pixel
 _MOST_STAGES, _LEAVES = 15, 40  # the most levels and tree leaves that fit in the view
 
 
@@ -23,8 +23,8 @@ class HierarchyLevel:
     """Holds the clusters for one k, ordered so that few rows cross from the k before."""
 
     k: int
-    # Shares of the rows, by cluster one stage before, by cluster here, and by cluster on screen,
-    # where the last place is for rows that have none.
+    # Shares of the rows by their cluster at the previous k, at this k, and on screen. The last
+    # index on screen is for rows without a cluster.
     shares: Floats
 
 

@@ -110,7 +110,7 @@ def fit_like_guide(
     moves = renumber_moves(recipe.moves, {then: now for now, then in pairs.items()})
     try:
         return clusterer.result(replace(result.recipe, moves=moves), progress)
-    except UserError:  # the moves would empty a cluster
+    except UserError:  # drop the moves by hand if they would empty a cluster
         return result
 
 
@@ -144,7 +144,8 @@ def _with_edits(
     same = match_clusters(guide.on_shared_rows(result.labels), guide.labels, CLEAR_MATCH)
     if len(same) < earlier.k:
         return None
-    # The halves of a split change numbers if the smaller has become the larger.
+    # Renumber the clusters to match the earlier run, since the halves of a split swap if the
+    # smaller has become the larger.
     edits = then_renumbered(result.recipe.edits, sorted(same, key=same.__getitem__))
     if edits == result.recipe.edits:
         return result

@@ -29,7 +29,7 @@ from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS, NO_ANSWER_PHRAS
 # median. They are then probably in another unit: fractions for percentages, or hours for seconds.
 _TOO_SMALL, _MOST_ROWS = 0.1, 0.75
 
-# In these templates x is the cell's text.
+# SQL templates that clean a cell's text, which x stands for.
 _WITHOUT_A_BOUND = """CASE
     WHEN SUBSTRING(x, 1, 2) IN ('<=', '>=') THEN SUBSTRING(x, 3, LENGTH(x))
     WHEN SUBSTRING(x, 1, 1) IN ('<', '>', at_most, at_least) THEN SUBSTRING(x, 2, LENGTH(x))
@@ -259,7 +259,7 @@ class _Reader:
         swapped = {
             ".": "x",
             ",": "REPLACE(REPLACE(x, '.', ' '), ',', '.')",
-            # The fit had no single decimal mark, so reject both.
+            # Reject both point and comma if the fitted file had no single decimal mark.
             None: "REPLACE(REPLACE(x, '.', '?'), ',', '?')",
         }[self._decimal]
         marked = filled_in(f"REPLACE({swapped}, ' ', ',')", exp.Trim(this=written.copy()))

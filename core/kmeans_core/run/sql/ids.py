@@ -10,7 +10,7 @@ _WITHOUT_DECIMAL_ZEROS = "CASE WHEN y LIKE '#_%.' THEN SUBSTRING(y, 2, LENGTH(y)
 _WITHOUT_LEADING_ZEROS = (
     "CASE WHEN TRIM('0123456789' FROM y) = '' THEN '#' || TRIM('0' FROM y || '#') ELSE '=' || x END"
 )
-# This writes 7.0 as 7.
+# SQL template that writes 7.0 as 7.
 WHOLE_AS_WHOLE = "CASE WHEN x LIKE '_%.0' THEN SUBSTRING(x, 1, LENGTH(x) - 2) ELSE x END"
 
 

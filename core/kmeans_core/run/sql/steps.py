@@ -67,7 +67,7 @@ class StepWriter:
         self._saved, self._dialect = saved, dialect
         self._plan, self._joined, self._n_joins = plan or plan_of(saved.shaping), joined, 0
         self._columns = {column.name: column for column in saved.source_columns}
-        self._fields = dict(self._plan.source)  # and later those that are joined
+        self._fields = dict(self._plan.source)  # the source's columns; joins add theirs later
         self._readings = dict.fromkeys(self._columns, saved.reading)
         self._tables = tables
         self._inlines = any(stored_kind(column, dialect) for column in saved.source_columns)
@@ -267,9 +267,10 @@ class StepWriter:
         """Return a formula in the dialect, with its deeply nested parts as helper columns."""
 
         def as_helper(part: Node) -> Node:
-            # A unique key, not a real column.
+            # Make a placeholder with a new index to stand for the helper column.
             wanted = Placeholder("number", index=len(self._inputs))
-            self._inputs[wanted] = exp.null()  # reserve the index, since `part` adds inputs too
+            # Reserve the index first, since compiling this part adds placeholders too.
+            self._inputs[wanted] = exp.null()
             self._inputs[wanted] = self._stages.define("part", self._bound(part))
             return slot(wanted)
 

@@ -32,7 +32,7 @@ def typed_value(column: ModelColumn, dialect: Dialect) -> Node | None:
         return None
     if kind in ("whole", "number") and column.kind != "date":
         value = exp.cast(source, "double")
-        # This leaves out NaN and infinity. It tests the cell, since a cast may be slow.
+        # Turn NaN and infinity into NULL. The test is on the cell itself, since a cast may be slow.
         finite = "CASE WHEN ABS(x) < 1e308 THEN y END"
         return value if kind == "whole" else filled_in(finite, source, y=value)
     if kind in ("date", "time") and column.kind == "date":

@@ -241,8 +241,8 @@ class SummaryCompiler(RowCompiler):
         function, arguments = AGGREGATES[name], part.arguments
         if name == "distinct" and len(arguments) == 1 and arguments[0].is_conditional:
             inner = arguments[0].arguments
-            # Skip this rewrite for loosely compared ids, since projects saved in format 2 compared
-            # such a value as text.
+            # Ids that are compared loosely keep the plain `distinct`, since projects saved in
+            # format 2 compared such a value as text.
             if self._rows.term(inner[1]).ids != "loose":
                 function, arguments = distinct_where, inner
         term = _called(name, function, [self._rows.term(p) for p in arguments])

@@ -44,7 +44,7 @@ def _has_rare_values(column: Column, clustered: np.ndarray) -> bool:
         codes = column.categories()[0][clustered]
         return bool(is_few(np.bincount(codes[codes >= 0])).any())
     values = column.numbers[clustered & ~np.isnan(column.numbers)]
-    return len(values) > 0 and 0 < np.count_nonzero(values != np.median(values)) < FEWEST_PEOPLE
+    return len(values) > 0 and 0 < int(np.sum(values != np.median(values))) < FEWEST_PEOPLE
 
 
 def shared_counts(changes: Changes, moves: Moves) -> Ints:

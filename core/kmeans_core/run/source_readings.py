@@ -30,6 +30,12 @@ def recipe_before_steps(
 ) -> Recipe:
     """Return a recipe with the steps, their defaults filled in, and how to read their columns."""
     recipe = _readings(tables.source, (), steps, given, progress, complete)
+    # Stop after each join, so that later steps take their defaults from its columns as they will
+    # be read: with ratings in order, and with codes for gaps marked.
+    for end in (place + 1 for place, step in enumerate(steps[:-1]) if step.join):
+        so_far = tables.get(replace(recipe, steps=recipe.steps[:end]), progress)
+        filled = (*so_far.steps, *steps[end:])
+        recipe = _readings(tables.source, joined_columns(so_far), filled, given, progress, complete)
     working = tables.get(recipe, progress)
     if working.steps != recipe.steps or working.lookups:
         joined = joined_columns(working)

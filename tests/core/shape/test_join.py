@@ -360,6 +360,23 @@ def test_a_joined_columns_missing_code_holds_in_formulas_models_and_sql(shop, da
     assert "--missing-value Age=555" in command_for(result)
 
 
+def test_a_scale_score_reads_joined_ratings_as_it_reads_the_tables_own(shop):
+    random, people = np.random.default_rng(0), shop["customers"][["Id"]]
+    mood = random.integers(4, size=(len(people), 1))
+    places = mood + random.integers(2, size=(len(people), 3))
+    words = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    coded = np.where(np.arange(len(people))[:, None] % 15 == 0, 99, places + 1)
+    for answers in words[places], coded:
+        people.assign(q1=answers[:, 0], q2=answers[:, 1], q3=answers[:, 2]).to_csv(
+            "answers.csv", index=False
+        )
+        score = {"scale_score": "Calm=q1, q2, q3", "columns": ["Calm"], "distance": "plain"}
+        own = km.cluster("answers.csv", 2, **score)
+        joined = km.cluster("customers.csv", 2, join={"answers.csv": "Id"}, **score)
+        assert joined.recipe.steps[-1].ends == (1, 5)
+        np.testing.assert_array_equal(*(r.table.column("Calm").numbers for r in (own, joined)))
+
+
 def test_sql_joins_named_tables(shop, database):
     result = segments(Join("emails.csv"))
     query = km.sql(result, "lines", database.dialect, join={"customers.csv": "people"})

@@ -11,14 +11,14 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.controls import STRETCH, column, label, row
 
 _VALUE = Qt.ItemDataRole.UserRole
-_ABOUT = "Drag the lowest value to the top. The values then count as 1, 2, 3 and so on."
+_ABOUT = "Drag the lowest value to the top. In a ticked column, values count as 1, 2, 3 and so on."
 
 
 class OrderDialog(Dialog):
     def __init__(
         self, parent: QWidget, document: Document, names: Sequence[str], values: Sequence[str]
     ) -> None:
-        """Order the values that these columns share. Accepting also ticks the columns for use."""
+        """Order the values that these columns share. Their ticks stay as they are."""
         super().__init__(parent, "Put the values in order", Button.Ok | Button.Cancel)
         self._document, self._names = document, names
         self.values = QListWidget()
@@ -39,7 +39,7 @@ class OrderDialog(Dialog):
 
     def accept(self) -> None:
         order = tuple(self.values.item(line).data(_VALUE) for line in range(self.values.count()))
-        recipe = self._document.recipe.with_columns(*self._names, order=order, kind=None, used=True)
+        recipe = self._document.recipe.with_columns(*self._names, order=order, kind=None)
         self._document.edit(self.windowTitle(), recipe=recipe)
         super().accept()
 

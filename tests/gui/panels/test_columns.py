@@ -40,11 +40,14 @@ def test_the_list_shows_the_used_columns_or_the_most_telling_first(penguins):
 
 
 def test_a_category_is_put_in_order(penguins):
-    shaper = Shaper(penguins)
+    shaper, before = Shaper(penguins), penguins.result
     shaper.column_menu(["island"], "Put the values in order…")
     shaper.click(shaper.dialog.down)
     shaper.ok()
     assert penguins.result.recipe.choice("island").order == ("Dream", "Biscoe", "Torgersen")
+    assert not penguins.result.recipe.choice("island").used
+    assert np.array_equal(penguins.result.labels, before.labels)
+    penguins.click_column("island", tick=True)
     assert penguins.result.table.column("island").numbers[0] == 3
     shaper.column_menu(["island"], "Drop the order")
     assert penguins.result.table.column("island").kind == "category"

@@ -141,3 +141,12 @@ def test_a_screening_question_is_left_out_and_bands_describe_by_their_shares():
     assert result.recipe.choice("Age").order == ("Under 18", "18-64", "65+")
     age = next(p for p in Findings(result).other_profiles() if p.column.name == "Age")
     assert {*age.levels} == {"Under 18", "18-64", "65+"}
+
+
+def test_a_complete_set_up_says_that_worded_ratings_have_no_order_and_offers_it():
+    words = ("Never", "Rarely", "Sometimes", "Often", "Always")
+    frame = pd.DataFrame(np.random.default_rng(0).choice(words, (200, 2)), columns=["a", "b"])
+    result = cluster(frame, 2, columns=["a", "b"], scale="zscore")
+    (notice,) = (n for n in result.notices if n.key == "unordered-ratings")
+    assert [choice.order for choice in notice.fixes[0].changes["columns"]] == [words, words]
+    assert "unordered-ratings" not in {n.key for n in cluster(frame, 2).notices}

@@ -1,4 +1,4 @@
-"""Writes notices about people who rate everything high, or give one answer to every question."""
+"""Writes notices about ratings: those without their order, and people's habits in giving them."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import Fix, Notice
-from kmeans_core.base.wording import plural
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.prepare.defaults.across_columns import COMPARED_ROWS
 from kmeans_core.prepare.defaults.batteries import has_straightliners, level_in
+from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.preparation import ONE_ANSWER_NOTE, Preparation, Prepared, one_answer_rows
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
@@ -20,10 +21,27 @@ _LEVEL_KEPT = {
 }
 
 
+def check_rating_order(table: Table, recipe: Recipe) -> Iterator[Notice]:
+    """Yield a notice if ratings in words are clustered on as plain categories, with a fix.
+
+    A complete set-up reads them so. It is not mentioned if the user named the column's kind.
+    """
+    names, ordered = [], recipe
+    for choice in (choice for choice in recipe.used if choice.kind is None):
+        column = table.column(choice.name)
+        if column.kind == "category" and (meaning := meaning_of(column)).role == "rating":
+            gaps = tuple(dict.fromkeys((*choice.missing_values, *meaning.gap_codes)))
+            ordered = ordered.with_columns(choice.name, order=meaning.order, missing_values=gaps)
+            names.append(choice.name)
+    if names and not recipe.algorithm.models_answers:
+        text = f"These ratings are read as categories, without their order: {join_names(names)}."
+        yield Notice("unordered-ratings", text, (ordered.fix("Read them in order"),))
+
+
 def check_ratings(
     table: Table, recipe: Recipe, preparation: Preparation, prepared: Prepared
 ) -> Iterator[Notice]:
-    """Yield notices that say how such rating habits were handled, with a fix to reverse it."""
+    """Yield notices that say how high raters and one-answer rows were handled, with a fix."""
     batteries = preparation.rules.batteries
     if not batteries:
         return

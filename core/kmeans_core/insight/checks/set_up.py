@@ -7,7 +7,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import plural
 from kmeans_core.insight.checks.correlations import check_correlations
 from kmeans_core.insight.checks.gaps import check_gaps
-from kmeans_core.insight.checks.ratings import check_ratings
+from kmeans_core.insight.checks.ratings import check_rating_order, check_ratings
 from kmeans_core.insight.checks.row_weights import check_row_weights
 from kmeans_core.insight.checks.series import check_series
 from kmeans_core.insight.checks.wild_cells import check_wild_cells
@@ -29,6 +29,7 @@ def check_set_up(
     `table` is `source` with the recipe's kinds, missing marks and orders applied.
     """
     yield from check_row_weights(table, recipe)
+    yield from check_rating_order(table, recipe)
     yield from check_ratings(table, recipe, preparation, prepared)
     yield from check_series(recipe, preparation)
     yield from check_gaps(source, table, recipe, prepared, progress)

@@ -12,10 +12,11 @@ from kmeans_core.methods.columns import Columns, Gaps, array_names
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.content_order import content_order, stratified_sample
 
-# The number of donors (rows that lend values to fill gaps) falls from the most to the fewest as the
-# search nears this many products, which take about a tenth of a second.
+# The search for donors (rows that lend values to fill gaps) may take `_PRODUCTS` multiplications,
+# about a tenth of a second. That sets the number of donors, within these limits.
 _PRODUCTS, _FEWEST_DONORS, _MOST_DONORS = 1_000_000_000, 64, 1_000
-# With fewer donor rows, the rows that copy values from the same one would pass for a group.
+# The number of donor rows to aim for. With fewer, the rows that copy from the same donor would pass
+# for a group.
 _ENOUGH_DONORS = 100
 
 
@@ -32,17 +33,22 @@ def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress, columns: Co
     donor_rows = stratified_sample(fullest, count)
     donors = points[donor_rows]
     squares, variances = donors**2, donors.var(axis=0)
-    if donor_gaps := gaps.of_subset(donor_rows):  # an unknown value lies as far off as is usual
+    # Where a donor lacks a value too, add the column's variance, which is the expected extra
+    # squared distance.
+    if donor_gaps := gaps.of_subset(donor_rows):
         squares[donor_gaps.rows] += donor_gaps.cells * variances
-    # Of donors that are equally near, rounding must not pick one, so each gets a tiny handicap.
+    # Add a tiny seeded amount to each donor's distance, so that rounding never decides between
+    # equally near donors.
     squares += np.random.default_rng(0).uniform(0, 1e-9, (len(donors), 1)) * variances
     terms = np.hstack([-2 * donors, squares]).T
 
     def nearest(block: slice) -> Ints:
-        # A gap holds 0, so this is the partial distance less a term that all donors share.
+        # Compute the squared distance to each donor on the known columns only, less a term that all
+        # donors share. This relies on missing values holding 0.
         distances = np.hstack([points[takers[block]], ~cells[block]]) @ terms
         if donor_gaps:
-            distances[takers[block, None] == donor_rows] = np.inf  # no row is its own donor
+            # A row must not fill its missing values from itself.
+            distances[takers[block, None] == donor_rows] = np.inf
         return distances.argmin(axis=1).astype(np.int16)
 
     width = points.shape[1]

@@ -33,10 +33,12 @@ from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 MOST_ENCODED_LEVELS = 1_000
-# The most levels with a prepared column of their own; further and rare levels share one.
+# The most levels of a category that get their own dummy variable. Further and rare levels share
+# one.
 MOST_OWN_LEVELS = 20
 RARE_SHARE = 0.01
-LARGEST_VALUE = 1e100  # squares of larger numbers, summed, would leave float64
+# The largest value that can be clustered. Sums of squares of larger ones could overflow float64.
+LARGEST_VALUE = 1e100
 
 FILL_FIX = Fix("Fill with median", "recipe", {"missing": "fill"})
 PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
@@ -93,7 +95,8 @@ def prepare(
     left_out = rows_left_out(table, recipe)
     preparation, notices = _fit_preparation(table, recipe, left_out, weights, progress)
     if flat := [choice.name for choice in recipe.used if choice.name not in preparation.spans]:
-        # The model will not ask for these columns, so their gaps must cost no row here either.
+        # Prepare again without the constant columns. The model will not ask for them, so their
+        # missing values must not exclude any row.
         varying = recipe.with_columns(*flat, used=False)
         preparation, prepared, notices = prepare(table, varying, progress)
         titles = join_names([*map(recipe.title, flat)])
@@ -184,20 +187,23 @@ def _fit_preparation(
         fitted |= _on_the_ground(
             [fitted[n][0] for n in names if n in fitted], table, fitted_rows, recipe
         )
-    # A category is scaled to the median variance of the number columns, except under "clipped".
+    # A category is scaled to the median variance of the number columns, unless the scaling is
+    # "clipped".
     variances = [variance for step, variance in fitted.values() if isinstance(step, NumberStep)]
     typical = float(np.median(variances)) if variances else 1.0
     steps = []
     for step, variance in fitted.values():
         stretch = 1.0
         if isinstance(step, CategoryStep):
-            # "clipped" uses a fixed factor, so that a rare level's rows do not land far from all.
+            # "clipped" scaling gives categories a fixed factor, so that a rare level's rows do not
+            # land far from all others.
             is_fixed = recipe.scale == "clipped"
             stretch = FLAG_STEP / 2**0.5 if is_fixed else (typical / variance) ** 0.5
         weight = 1.0 if recipe.why_no_weights else recipe.choice(step.name).weight
         steps.append(replace(step, factor=step.factor * stretch * weight))
 
-    notices.sort(key=lambda notice: notice.text)  # the threads finish in any order
+    # Sort the notices, since the threads that add them finish in any order.
+    notices.sort(key=lambda notice: notice.text)
     for column in map(table.column, fitted):
         if column.kind == "text":
             levels = f"{len(column.categories()[1]):,} separate categories"
@@ -244,7 +250,8 @@ def _scaled_for_shape(
     with_level = np.nansum(weights * points**2)
     remove_level(points, [*range(len(series))])
     without = np.nansum(weights * points**2)
-    # Rows that all have one shape leave only rounding errors, which must not be scaled up.
+    # If all rows' curves have the same shape, subtracting their means leaves only rounding errors,
+    # which must not be scaled up.
     stretch = float(np.sqrt(with_level / without)) if without > 1e-12 * with_level else 1.0
     return {s.name: (replace(s, factor=s.factor * stretch), variance) for s, variance in series}
 
@@ -320,7 +327,8 @@ def _fit_number(
         )
         notices.append(Notice("zero-iqr", text))
     is_date, factor = column.kind == "date", 1 / scaling.spread
-    # Clipping would flatten the curves of the highest and the lowest rows.
+    # Do not clip a series that is clustered by shape, since that would flatten the curves of the
+    # highest and the lowest rows.
     limits = None if series and recipe.series_by == "shape" else scaling.limits
     step = NumberStep(column.name, form, scaling.center, factor, fill, is_date, limits, unit)
     return step, (scaling.deviation / scaling.spread) ** 2
@@ -339,7 +347,7 @@ def _fit_category(
         )
     tally = np.bincount(codes[fitted.rows] + 1, fitted.weights, len(levels) + 1).tolist()
     counts = {level: count for level, count in zip(levels, tally[1:], strict=True) if count}
-    # Ties go by name, so that the order of the rows changes nothing.
+    # Sort the levels by frequency, then by name, so that the order of the rows changes nothing.
     commonest = sorted(counts, key=lambda level: (-counts[level], level))
     fill = None
     if is_mark(column):
@@ -352,7 +360,7 @@ def _fit_category(
     if max(counts.values(), default=0) == total:
         return None
     own = [level for level in commonest[:MOST_OWN_LEVELS] if counts[level] >= RARE_SHARE * total]
-    # Pooling all levels, or just one, as "other" would be pointless.
+    # Give the levels their own columns if all of them, or just one, would be pooled as "other".
     if not own or len(own) == len(commonest) - 1:
         own = commonest[: MOST_OWN_LEVELS + 1]
     pooled = [level for level in commonest if level not in own]

@@ -14,7 +14,7 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.memo import memoize
 from kmeans_core.tables.table import Column, numbers_of
 
-EARTH_RADIUS = 6_371.0088  # the mean radius in kilometres (IUGG)
+EARTH_RADIUS = 6_371.0088  # the Earth's mean radius in kilometres (IUGG)
 LARGEST_LATITUDE, LARGEST_LONGITUDE = 90, 360  # longitudes may run from 0 to 360
 
 
@@ -31,7 +31,7 @@ class Ground:
         """Return the ground whose origin is the mean place. `name` is the latitude's column."""
         mean = np.average(_unit_vectors(latitudes, longitudes), axis=0, weights=weights)
         latitude, longitude = _degrees(mean[None, :])
-        # Rounding makes the origin the same in whatever order the rows come.
+        # Round the origin's coordinates, so that they are the same in whatever order the rows come.
         return cls(name, round(float(latitude[0]), 6), round(float(longitude[0]), 6))
 
     def kilometres(self, latitudes: Floats, longitudes: Floats) -> Floats:

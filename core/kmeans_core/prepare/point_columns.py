@@ -26,7 +26,8 @@ def describe_columns(table: Table, preparation: Preparation, points: Floats) -> 
         elif (words := table.column(step.name).style.order) or step.name in in_batteries:
             columns.append(PointColumn(step.name, "rating", start, tuple(words), step.factor))
         else:
-            starts = range(start, start + step.width)  # a longitude on the ground takes two
+            # A longitude that is measured on the globe becomes two prepared columns.
+            starts = range(start, start + step.width)
             columns += [PointColumn(step.name, "number", at, factor=step.factor) for at in starts]
     return _join_dummies(columns, points[sample_rows(len(points), _ROWS_CHECKED)])
 

@@ -26,13 +26,15 @@ ONE_ANSWER_NOTE = "the same answer to every rating"
 class Prepared:
     """Holds the rows of a table that can be clustered, as points."""
 
-    # The prepared rows, shape (len(rows), width), in Fortran order. A gap holds a finite stand-in.
+    # The prepared rows, shape (len(rows), width), in Fortran order. A missing value is replaced by
+    # a finite stand-in.
     points: Floats
     rows: Ints  # each point's row number in the table, in rising order
     notes: RowNotes  # the notes on all rows of the table, including those left out
     gaps: Gaps | None = None
     weights: Floats | None = None  # each point's weight; None counts each once
-    columns: Columns = ()  # describes the points' columns; set only if they will be fitted
+    # Each prepared column's kind and levels; set only for points that will be fitted.
+    columns: Columns = ()
 
     @property
     def table_weights(self) -> Floats | None:
@@ -68,7 +70,7 @@ class RowRules:
     least_known: int = 0
     # The names of number columns that share a rating scale.
     batteries: tuple[tuple[str, ...], ...] = ()
-    without_level: bool = False  # whether a row's mean rating is subtracted from its ratings
+    without_level: bool = False  # whether each row's mean rating is subtracted from its ratings
     without_one_answer: bool = False  # whether rows with one answer to all ratings are left out
     # The names of number columns that form a series over time.
     series: tuple[tuple[str, ...], ...] = ()

@@ -11,7 +11,9 @@ from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.content_order import fast_argsort, stratified_sample
 from kmeans_core.tables.table import Column, numbers_of
 
-_GAP = -0.318  # stands for a gap among values scaled from 0 to 1; any unusual number does
+# The stand-in for a missing value in a row's sort key. Values are scaled from 0 to 1, so any
+# unusual negative number does.
+_GAP = -0.318
 
 
 def sample_by_content(
@@ -47,7 +49,8 @@ def _keys(columns: Sequence[Column], progress: Progress) -> Floats:
     def add_up(rows: slice) -> Floats:
         keys = np.zeros(rows.stop - rows.start)
         for values, low, factor, gap in terms:
-            keys += np.fmax((values[rows] - low) * factor, gap)  # fmax takes `gap` for a NaN
+            # `fmax` replaces each NaN with the stand-in for a missing value.
+            keys += np.fmax((values[rows] - low) * factor, gap)
         return keys
 
     return np.concatenate(map_blocks(add_up, len(columns[0].cells), 16, progress))

@@ -7,14 +7,15 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.numerics.weights import effective_row_count, mean_and_deviation, quantiles
 
 _IQR_OF_NORMAL = 1.349  # a normal distribution's interquartile range, in standard deviations
-_TAIL = 0.02  # the share of the rows that "clipped" pulls in at each end
-# The clipping limits lie this many standard deviations beyond those quantiles. A small far group
+_TAIL = 0.02  # the share of a column's values that "clipped" scaling clips at each end
+# The clipping limits lie this many standard deviations beyond the tail quantiles. A small far group
 # then stays apart from the tail of the rest, and a saved model holds no row's own value.
 _MARGIN = 0.25
-# Under "clipped", how far a yes lies from a no, and any level of a category from another. At the
-# full range they would vary twice as much as a measurement does, and split the rows by themselves.
+# The distance between yes and no, or between two levels of a category, under "clipped" scaling. At
+# 1 they would vary twice as much as a measurement does, and split the rows by themselves.
 FLAG_STEP = 0.4
-_LEAST_ROWS_TO_CLIP = 20  # smaller tables are not clipped, since one row may be a group
+# The fewest rows at which values are clipped, since in a smaller table one row may be a group.
+_LEAST_ROWS_TO_CLIP = 20
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Scaling:
 
     center: float
     spread: float
-    deviation: float  # the standard deviation of the values, within the limits
+    deviation: float  # the standard deviation of the values, after any clipping
     limits: tuple[float, float] | None = None
     lacks_iqr: bool = False  # whether robust scaling fell back on the standard deviation
 
@@ -40,23 +41,26 @@ def measure_scaling(values: Floats, weights: Floats | None, scale: str) -> Scali
         return Scaling(median, upper - lower, deviation)
     if scale == "range":
         return Scaling(float(values.min()), float(values.max() - values.min()), deviation)
-    # Unscaled columns are centred too: it changes no distance, and keeps sums precise.
+    # Centre even the columns that are not scaled: it changes no distance, and keeps sums precise.
     return Scaling(mean, deviation if scale == "zscore" else 1.0, deviation)
 
 
 def _clipped(values: Floats, weights: Floats | None) -> Scaling:
     """Return range scaling after winsorising (Milligan and Cooper 1988; Steinley 2004)."""
-    # The tail is a whole number of rows. Interpolating would move a limit towards an outlier.
+    # Clip a whole number of rows at each end, since an interpolated quantile would move a limit
+    # towards an outlier.
     n_rows = effective_row_count(len(values), weights)
     steps = n_rows - 1
     tail = math.ceil(_TAIL * steps) / steps if n_rows >= _LEAST_ROWS_TO_CLIP else 0.0
     low, high = quantiles(values, [tail, 1 - tail], weights).tolist()
-    if high - low <= 1e-12 * max(abs(low), abs(high)):  # nearly all rows hold one value
+    # If nearly all rows hold one value, clip nothing, or the column would become constant.
+    if high - low <= 1e-12 * max(abs(low), abs(high)):
         low, high = float(values.min()), float(values.max())
     inside = values.clip(low, high)
     mean, deviation = mean_and_deviation(inside, weights)
     limits = low - _MARGIN * deviation, high + _MARGIN * deviation
-    # Trying 100 rows first shows quickly that a measurement has more than two values.
+    # Check whether the column has only two values. The first 100 rows rule that out quickly for
+    # most.
     is_flag = all(((part == low) | (part == high)).all() for part in (inside[:100], inside))
     spread = (high - low) / FLAG_STEP if is_flag else limits[1] - limits[0]
     return Scaling(mean, spread, deviation, limits)

@@ -14,14 +14,14 @@ from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.display import is_money
 
-# The format of a number of things, which is never shown. Money per thing is still money.
+# The internal format of a count, which is never shown. It lets money divided by a count stay money.
 _COUNT = "count"
 _MEANS = {"mean", "average", "avg"}
 _TESTS = {*COMPARISONS, "and", "or", "not", "in", "between", "isblank", "contains"}
 _TESTS |= {"starts_with", "ends_with"}
 # These functions give a value in the format that all their arguments share.
 _OF_ALL = {*_MEANS, "+", "-", "sum", "min", "max", "ifblank", "coalesce"}
-# These give a value in the format of their first argument.
+# These functions give a value in the format of their first argument.
 _OF_THE_FIRST = {"median", "stdev", "percentile", "mode", "first", "last", "only", "sum_once"}
 _OF_THE_FIRST |= {"abs", "round", "floor", "ceiling", "legacy"}
 
@@ -45,7 +45,8 @@ def formats_after(steps: Sequence[Step], formats: Sequence[tuple[str, str]]) -> 
         for name, formula in step.column_formulas().items():
             top = next(parts_in(formula), None)
             found = _format_of(top, ChainMap(before, known)) if top else ""
-            # A summary such as Spend = count(Spend) takes over a name, but not its format.
+            # A count that reuses a column's name, as in Spend = count(Spend), does not inherit that
+            # column's format.
             is_retaken = found == _COUNT and top and name in {part.value for part in top.walk()}
             known[name] = found if is_retaken else stated.get(name, found)
     return {name: chosen for name, chosen in known.items() if chosen not in ("", _COUNT)}
@@ -74,7 +75,8 @@ def _format_of(part: Part, known: Mapping[str, str]) -> str:
         pairs = [*zip(parts, formats, strict=True)][name == "if" :]
         shared = {own for each, own in pairs if each.kind != "number" and each.value != "blank"}
         if name in ("+", "sum") and sum(map(is_money, shared)) == 1:
-            shared.discard("")  # only money can be added to money
+            # What is added to money must be money too, so ignore the terms without a format.
+            shared.discard("")
         return shared.pop() if len(shared) == 1 else ""
     return ""
 
@@ -89,7 +91,7 @@ def _of_product(parts: Sequence[Part], formats: Sequence[str]) -> str:
 def _of_quotient(top: Part, bottom: Part, top_format: str, bottom_format: str) -> str:
     if _is_part_of(top, bottom):
         return "share"
-    if bottom.kind == "number":  # dividing by 1,000 or by 100 changes the unit
+    if bottom.kind == "number":  # dividing by a constant such as 100 or 1,000 changes the unit
         is_power_of_ten = bottom.value.rstrip("0.") == "1"
         if top_format == "%" and bottom.value == "100":
             return "share"

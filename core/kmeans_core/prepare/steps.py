@@ -16,7 +16,8 @@ UNMARKED = ""
 _UNSEEN, _NO_VALUE = -2, -1
 _MOST_UNSEEN_NAMED = 50
 
-Writer = Callable[[Ints | slice, Floats], None]  # prepares some rows of a column into an array
+# A function that writes the prepared values of some rows of a column into an array.
+Writer = Callable[[Ints | slice, Floats], None]
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ class NumberStep:
     fill: float | None = None  # the value that fills gaps, in the column's units; None fills none
     is_date: bool = False  # whether the values are dates, as days since 1970
     limits: tuple[float, float] | None = None  # the range to which transformed values are clipped
-    log_unit: float = 1.0  # the unit that takes the place of the 1 in log(1+x)
-    # Set on a longitude that is measured on the ground. `Preparation` then turns it into
-    # kilometres east and of depth, and its latitude into kilometres north, before they are scaled.
+    # What values are divided by before the transform, so that log(1+x) suits any unit.
+    log_unit: float = 1.0
+    # The globe on which a longitude column is measured, or None for other columns. `Preparation`
+    # turns the longitude into kilometres east and of depth, and its latitude into kilometres north,
+    # before they are scaled.
     ground: Ground | None = None
 
     @property
@@ -100,7 +103,7 @@ class CategoryStep:
     pooled: tuple[str, ...]  # rare levels; they share one more prepared column
     shares: tuple[float, ...]  # the share of the rows in each prepared column
     factor: float
-    fill: str | None = None  # the level that a gap is read as; None fills no gap
+    fill: str | None = None  # the level that fills missing values; None leaves them missing
 
     @property
     def width(self) -> int:
@@ -145,7 +148,7 @@ class CategoryStep:
         values[:, slots == _NO_VALUE] = np.nan
 
         def write(rows: Ints | slice, out: Floats) -> None:
-            # With "wrap", the code -1 of a missing value takes the last entry.
+            # A missing value has the code -1, which "wrap" maps to the last entry of `values`.
             values.take(codes[rows], axis=1, out=out.T, mode="wrap")
 
         return write

@@ -20,11 +20,14 @@ from kmeans_core.prepare.defaults.tails import transform_for
 from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.vocabulary.names import names_a_class, names_an_outcome
 
-COMPARED_ROWS = 2_000  # they give a correlation to within about 0.04
+# The rows sampled to compare columns. This many give a correlation to within about 0.04.
+COMPARED_ROWS = 2_000
 _MOST_CELLS, _FEWEST_ROWS = 2_000_000, 100
 _MOST_LEVELS = 20  # a category with more levels is too fine to cluster on by default
-_MOST_GROUPINGS = 10  # the columns of each kind that a possible id or code is compared with
-# If no column is used, the number columns with these roles are: the first set that the table has.
+# The most grouping columns, and the most amounts, that a suspected id or code is compared with.
+_MOST_GROUPINGS = 10
+# The roles to fall back on when no column would be clustered. The first set that the table's number
+# columns have is used.
 _LAST_RESORTS = (("rank",), ("flag", "label", "outcome", "time"))
 
 
@@ -136,7 +139,9 @@ class _Columns:
                 steps[name] = entry.meaning.order
             elif role == "category" and not entry.meaning.order:
                 levels = self.table.column(name).categories()[1]
-                if len(levels) == 2:  # only "Agree" and "Disagree" may have been given
+                # A column with two levels may still be a rating: perhaps people chose only "Agree"
+                # and "Disagree".
+                if len(levels) == 2:
                     steps[name] = levels
         for names in batteries.number_batteries(ranges):
             counts = batteries.counts_among({name: self.numbers(name) for name in names})
@@ -253,7 +258,8 @@ class _Columns:
             self.reinterpret(name, sources=sources)
             reason = f"It is worked out from {join_names(sources)}, which would count twice."
             self.revise(name, use=False, use_reason=reason)
-            # Parts are often zero, which hides a heavy tail that their total shows.
+            # Give the parts of a sum their total's transform. Parts are often zero, which hides a
+            # heavy tail that the total shows.
             transform = self.advice[name].transform
             if transform != "none" and is_plain_sum(numbers[name], [numbers[n] for n in sources]):
                 reason = f"It is a part of {name}, which has a heavy tail."
@@ -284,7 +290,9 @@ class _Columns:
         if column.kind == "category":
             n_levels = len(column.categories()[1]) + is_mark(column)
             repeats = 2 <= n_levels <= min(_MOST_LEVELS, self.table.n_rows / 2)
-        else:  # a label's codes are clustered as numbers, which does no harm with up to three
+        else:
+            # Numeric codes for groups are clustered as numbers, so accept only columns with up to
+            # three codes, where that does no harm.
             is_coded = role == "label" and not names_a_class(name) and not entry.meaning.sources
             repeats = role == "flag" or (is_coded and self.levels(name).max() < 3)
         return repeats and self.known_share(name) >= 0.5
@@ -293,7 +301,9 @@ class _Columns:
         used = self.used()
         if used and all(self.role(name) == "coordinate" for name in used):
             return
-        if any(self.advice[name].series for name in used):  # categories then describe the curves
+        # When a series over time is clustered, categories only describe its clusters, so none is
+        # used.
+        if any(self.advice[name].series for name in used):
             return
         numbers = self.amounts()
         ratings = {name: self.numbers(name) for name in used if name not in numbers}

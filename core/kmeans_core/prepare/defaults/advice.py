@@ -62,8 +62,9 @@ def default_recipe(advice: dict[str, Advice]) -> Recipe:
     found = list({id(a.battery): a.battery for a in advice.values() if a.battery}.values())
     if not found:
         return Recipe(columns, series=series)
-    # A recipe has one setting for all batteries, so the largest decides it. A battery that does
-    # not need that treatment is left out of the list, and its ratings are ordinary columns.
+    # A recipe has one setting for all batteries (sets of ratings on one scale), so the largest
+    # decides it. A battery that does not need that treatment is not listed, and its ratings are
+    # ordinary columns.
     largest = max(found, key=lambda battery: (len(battery.names), min(battery.names)))
     batteries = tuple(
         battery.names

@@ -18,8 +18,8 @@ _SCALES = {
     *((0, top) for top in (3, 4, 5, 6, 10)),
 }
 _SCALES |= {(-top, top) for top in (2, 3, 5)}
-# Response styles are looked for only in batteries this long. In a shorter one, a person's mean
-# rating is mostly opinion, and many people mean it when they give one answer throughout.
+# The fewest questions on one scale in which response styles are looked for. With fewer, a person's
+# mean rating is mostly opinion, and many people mean it when they give one answer throughout.
 _FEWEST_FOR_STYLES = 6
 _FEWEST_PEOPLE = 30
 _MOST_QUESTIONS_READ, _MOST_PAIRED = 200, 500
@@ -141,7 +141,9 @@ def level_in(answers: Floats) -> BatteryLevel:
     centred = unit_columns(answers)
     level = centred.mean(axis=1)
     rest = centred - level[:, None]
-    patterns = np.linalg.eigvalsh(rest.T @ rest)[1:]  # the smallest is 0: the mean was taken out
+    # The variances of the principal components of the answers, after each person's mean is
+    # subtracted. The smallest is dropped, since that subtraction makes it 0.
+    patterns = np.linalg.eigvalsh(rest.T @ rest)[1:]
     noise = float(np.median(patterns))
     # The largest variance that independent answers show by chance (Marchenko and Pastur 1967).
     by_chance = noise * (1 + np.sqrt(questions / people)) ** 2
@@ -163,7 +165,8 @@ def _has_humps(values: Floats) -> bool:
     ordered = np.sort(values - values.mean())
     cuts = np.unique(np.linspace(0, len(ordered), 41).astype(int))
     sums = np.append(0, ordered.cumsum())[cuts]
-    # between[i, j] is what the values from cut i to cut j add to the variance between the parts.
+    # between[i, j] is what the sorted values from cut i to cut j, taken as one group, add to the
+    # between-group sum of squares.
     between = np.triu((sums - sums[:, None]) ** 2 / np.maximum(cuts - cuts[:, None], 1), 1)
     two = (between[0] + between[:, -1]).max()
     three = np.triu(between[0][:, None] + between + between[:, -1], 1).max()

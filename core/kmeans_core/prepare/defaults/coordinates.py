@@ -8,7 +8,9 @@ from kmeans_core.tables.table import Column, Table
 from kmeans_core.vocabulary.names import parsed
 from kmeans_core.vocabulary.places import LATITUDES, LONGITUDES
 
-_MOST_OFF_THE_GLOBE = 0.05  # a few cells may hold a slip, or a code such as 999 for "unknown"
+# The share of latitudes or longitudes that may be out of range, as typing slips or codes such as
+# 999 for "unknown".
+_MOST_OFF_THE_GLOBE = 0.05
 
 
 def guess_coordinates(table: Table) -> tuple[tuple[str, str], ...]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from kmeans_core.base.arrays import Mask
 
-# Judgements: this share of the rows may stay without a cluster, and at most this share of the
-# columns is left out to reach that.
+# Up to `_MOST_LOST` of the rows may stay without a cluster because of missing values. At most
+# `_MOST_GIVEN_UP` of the columns are left out to reach that. Both are judgements.
 _MOST_LOST, _MOST_GIVEN_UP = 0.2, 1 / 3
 
 

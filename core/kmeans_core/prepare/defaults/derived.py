@@ -6,11 +6,14 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.neighbours import nearest_neighbours
 from kmeans_core.prepare.defaults.correlated import unit_columns
 
-# Judgements. A formula may leave this share of a column's variance unexplained, through rounding
-# or a slight curve. Its terms must have this many times as much that no other column explains.
+# A column counts as computed from others if they leave under `_UNEXPLAINED` of its variance, which
+# allows for rounding. Those others must typically have `_MORE_IN_EACH_TERM` times as much variance
+# of their own as it leaves. Both are judgements.
 _UNEXPLAINED, _MORE_IN_EACH_TERM = 0.005, 50
-_LEAST_TERM = 0.02  # a standardised slope; a column with a smaller one is no term of the formula
-_ONE_TERM = 0.99  # a column that correlates this much with one term is a near-copy, and no sum
+# The least standardised regression slope at which a column counts as a term of a weighted sum.
+_LEAST_TERM = 0.02
+# A column that correlates this much with one other column is its near-copy, and not a sum.
+_ONE_TERM = 0.99
 _MOST_COLUMNS, _MOST_ROWS, _FEWEST_ROWS, _ROWS_A_COLUMN = 200, 500, 30, 4
 _RIDGE = 1e-7  # added so that the correlation matrix is invertible despite an exact formula
 
@@ -33,7 +36,9 @@ def derived_columns(columns: dict[str, Floats]) -> dict[str, tuple[str, ...]]:
     while (own := _own_shares(correlations, free)).min() < _UNEXPLAINED:
         explained.append(free.pop(int(own.argmin())))
     if len(explained) > len(free):
-        return {}  # the columns trace a smooth curve, such as a spectrum, and none is a summary
+        # When most columns follow from the others, they trace a smooth curve such as a spectrum,
+        # and none is a total.
+        return {}
     found = {}
     for result in explained:
         slopes = np.linalg.solve(correlations[np.ix_(free, free)], correlations[free, result])
@@ -43,7 +48,8 @@ def derived_columns(columns: dict[str, Floats]) -> dict[str, tuple[str, ...]]:
         if (
             len(terms) >= 2
             and np.abs(correlations[result, terms]).max() < _ONE_TERM
-            # This rules out shares of a whole.
+            # Require some positive slopes, since a share of a whole (100 minus the other shares) is
+            # not a total.
             and slopes[slopes > 0].sum() > np.abs(slopes).sum() / 4
             and np.median(own[is_term]) > _MORE_IN_EACH_TERM * (errors @ errors)
             and _holds_between_neighbours(unit, result, terms, errors)

@@ -14,9 +14,11 @@ from kmeans_core.tables.values.numerals import CURRENCY
 from kmeans_core.vocabulary import amounts
 from kmeans_core.vocabulary.names import names_money, parsed
 
-# A few shares may pass 1, as when a customer buys in 13 months of a "year".
+# The part of a column of shares that may exceed 100%, as when a customer buys in 13 months of a
+# "year".
 _MOST_ABOVE_ONE = 0.005
-# Shares pile up at none and all. Each end must hold this part of the rows, and two rows or more.
+# A column of shares has many values of exactly 0 and 1. Each of the two must fill this part of the
+# rows, and two rows or more.
 _PILE = 0.02
 # With up to 11 values from 0 to 1, the column may be a rating from 0 to 10 that was rescaled.
 _MOST_RATING_STEPS = 11
@@ -44,9 +46,11 @@ def _guess(column: Column, currency: str, is_in_hundreds: bool) -> str:
     if _holds_percentages(column):
         return "%"
     if _lies_within_one(values := _known(column)):
-        if _names_percent(column.name):  # beside 72 for 72%, 0.5 may well be half a percent
+        # If other columns write 72% as 72, then 0.5 in a percent column may mean half a percent.
+        if _names_percent(column.name):
             return "" if is_in_hundreds or "%" in column.name else "share"
-        # A rate of exchange, or one per thousand, is no share.
+        # A name with "rate" suggests a share, but not if it is a rate of exchange or a rate per
+        # thousand.
         said = parsed(column.name)
         if (said.has(amounts.SHARES) and not said.has(amounts.NOT_SHARES)) or _piles_at_both_ends(
             values
@@ -73,7 +77,8 @@ def _holds_percentages(column: Column) -> bool:
     """Return whether the name says percent, and the values pass 1 but stay within 100."""
     if not (_names_percent(column.name) and _is_bare_number(column)):
         return False
-    if re.search(r"\d\s*%", column.name):  # in "Sales at 20% VAT", the sign is not the unit
+    # A % after a number in the name, as in "Sales at 20% VAT", is not the column's unit.
+    if re.search(r"\d\s*%", column.name):
         return False
     sizes = np.abs(_known(column))
     return bool(len(sizes) and (sizes > 2).any() and (sizes > 100).mean() <= _MOST_ABOVE_ONE)
@@ -98,7 +103,8 @@ def _currency_in_name(name: str) -> str:
         return ""
     sign = found[1].upper()
     if sign[0].isalpha() and "$" not in sign:
-        # Letters are often something else, as in "Height (ft)", "First try" or "History of CAD".
+        # Letters that spell a currency often mean something else, as in "Height (ft)", "First try"
+        # or "History of CAD".
         is_money = sign in _SIGNS or names_money(name[: found.start()])
         return _SIGNS.get(sign, sign) if is_money and _CODES.fullmatch(sign) else ""
     return sign

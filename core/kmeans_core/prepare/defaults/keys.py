@@ -7,8 +7,8 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.prepare.defaults.patterns import CHANCE, Tally
 
-# The fewest changes between rising and falling that mark a code; a band or curve of a number has
-# fewer.
+# A number is a code if another column, sorted by it, changes between rising and falling this often.
+# A column that is a band or a curve of that number turns less often.
 _FEWEST_TURNS = 6
 _MOST_PAIRS = 1_000  # the most pairs of columns compared, to bound the time on a wide table
 

@@ -10,7 +10,9 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.prepare.defaults.correlated import BLOCK, strong_pairs, unit_columns
 
 LINK = 0.3  # two columns are linked from this correlation, Cohen's (1988) medium effect
-_RARE_LEVEL = 0.05  # levels with a smaller share of the rows correlate strongly by chance
+# A category's levels with a smaller share of the rows are ignored, since they correlate strongly by
+# chance.
+_RARE_LEVEL = 0.05
 _MOST_PAIRS = 5_000  # The most pairs of columns searched for a hierarchy, such as town and country.
 
 
@@ -33,7 +35,8 @@ def linked_categories(columns: dict[str, Ints]) -> list[str]:
         codes = columns[name]
         counts = np.bincount(codes[codes >= 0], minlength=1)
         levels = np.flatnonzero(counts >= max(3, _RARE_LEVEL * counts.sum()))
-        if np.count_nonzero(counts) == 2:  # two levels need only one indicator: the rarer
+        # A category with two levels needs only one dummy variable, so keep that of the rarer level.
+        if np.count_nonzero(counts) == 2:
             levels = levels[[counts[levels].argmin()]] if len(levels) == 2 else levels[:0]
         owners += [at] * len(levels)
         indicators += [np.where(codes < 0, np.nan, codes == level) for level in levels]
@@ -44,7 +47,8 @@ def linked_categories(columns: dict[str, Ints]) -> list[str]:
     odds = shares / np.maximum(1 - shares, 1e-9)
     linked = np.zeros(len(names), bool)
     for first, second, size in strong_pairs(unit_columns(values), least_link(*values.shape)):
-        # Flags that are never set together are one category, written as a column for each level.
+        # Ignore the correlation of flags that are never set together: they are the dummy variables
+        # of one category.
         exclusive = np.isclose(size, -np.sqrt(odds[first] * odds[second]))
         counted = (owner[first] != owner[second]) & ~exclusive
         linked[owner[first[counted]]] = linked[owner[second[counted]]] = True
@@ -56,8 +60,8 @@ def least_link(n_rows: int, n_columns: int) -> float:
 
     The largest of m correlations that arise by chance is about sqrt(2 ln m / n_rows).
     """
-    # Allow for ten times as many correlations as there are, so that chance seldom reaches the
-    # limit.
+    # Set the limit as if ten times as many correlations were tested, so that chance seldom reaches
+    # it.
     tries = 10 * min(n_columns, 3 * BLOCK)
     return max(LINK, float(np.sqrt(2 * np.log(tries) / n_rows)))
 

@@ -30,8 +30,8 @@ class Meaning:
 
     role: Role
     order: tuple[str, ...] = ()  # the levels from low to high, where their words have an order
-    gap_codes: tuple[str, ...] = ()  # the values that stand for a gap, such as 99 or "Don't know"
-    sources: tuple[str, ...] = ()  # the columns that it was computed from
+    gap_codes: tuple[str, ...] = ()  # the values that mean "missing", such as 99 or "Don't know"
+    sources: tuple[str, ...] = ()  # the columns that this column was computed from
 
     @property
     def has_a_mean(self) -> bool:

@@ -22,13 +22,17 @@ _NINES = re.compile(r"9+[6-9](\.9+|\.25)?|9\.9{2,}|([678])\2{2,}")
 # Matches more codes for "missing" below zero: -1, -200, -666666666, and the lowest 16-bit and
 # 32-bit integers.
 _NEGATIVE = re.compile(r"[1-9]0*|([1-9])\1+|3276[78]|214748364[78]")
-# The most codes for "missing" at one end: refused, don't know, not asked, not applicable.
+# The most codes for "missing" at one end of a column's range: refused, don't know, not asked, not
+# applicable.
 _MOST_CODES = 4
 # Zeros in more than this share of the rows are more likely true values than codes for "missing".
 _STRAY = 0.1
 _ONE_SCALE = 2  # columns whose medians are within this factor may share a scale
-_FEWEST_OTHERS = 5  # different values that a column needs before a code can lie far from them
-_GAPS_LOOKED_AT = 100  # how many gaps are examined in each column
+# The fewest other distinct values that a column needs before an extreme one can count as a code for
+# "missing".
+_FEWEST_OTHERS = 5
+# The most missing cells of a column that are read to see how the file writes them.
+_GAPS_LOOKED_AT = 100
 
 
 def certain_codes(column: Column) -> tuple[str, ...]:
@@ -66,13 +70,15 @@ def _codes_on_a_scale(values: Floats) -> list[float]:
     """Return the customary codes, such as 99, if all other values are steps of a rating scale."""
     coded = np.isin(values, _ON_SCALES)
     if (values == 10).any() or (values == 8).any():
-        coded &= values != 9  # beside 8 or 10, a 9 is an ordinary answer
+        # In a column that also holds 8 or 10, a 9 is an ordinary answer and not a code for
+        # "missing".
+        coded &= values != 9
     if not coded.any() or coded.mean() > 0.5:
         return []
     steps, counts = np.unique(values[~coded], return_counts=True)
     if not _is_scale(steps):
         return []
-    # A count thins out towards its top, and a 9 beyond it may be true.
+    # A 9 may be a true value if the column looks like a count, whose highest values are rare.
     may_be_count = counts[-1] < 0.03 * len(values) or np.count_nonzero(values == 9) < 3
     return [code for code in np.unique(values[coded]).tolist() if code != 9 or not may_be_count]
 
@@ -89,14 +95,16 @@ def _codes_below(distinct: Floats, counts: Ints) -> list[float]:
         codes, rest = distinct[:taken], distinct[taken:]
         if codes[-1] >= 0 or not all(map(looks_coded, codes)):
             continue
-        # A value that occurs once, such as a refund of -100, is a code only if it is like -999.
+        # A value that occurs once, such as a refund of -100, means "missing" only if it looks like
+        # -999.
         if not all(_NINES.fullmatch(_written(-code)) for code in codes[counts[:taken] == 1]):
             continue
         distance = rest[0] - codes[-1]
         if rest[0] < 0:
             if distance > rest[-1] - rest[0]:
                 return codes.tolist()
-        # If nothing else is negative, a clear step between the code and the other values is enough.
+        # If no other value is negative, a clear step up to the other values is enough to mark a
+        # code for "missing".
         elif distance > 4 * np.median(np.diff(rest[:10])) or codes[-1] <= -99:
             return codes.tolist()
     return []

@@ -14,7 +14,7 @@ from kmeans_core.recipe.recipe import Transform
 from kmeans_core.shape.steps.base import Recoding
 from kmeans_core.tables.table import Column
 
-INSPECTED_ROWS = 20_000  # the rows from which a transform is chosen
+INSPECTED_ROWS = 20_000  # the size of the sample of rows from which a column's transform is chosen
 
 REASONS: dict[Role, str] = {
     "amount": "It is a measurement or a count.",
@@ -42,8 +42,8 @@ class Battery:
     """Names the ratings that share one scale, and the response styles that were found in them."""
 
     names: tuple[str, ...]
-    level_out: bool = False  # each person's mean rating should be subtracted
-    has_straightliners: bool = False  # some people gave one answer throughout without reading
+    level_out: bool = False  # whether each person's mean rating should be subtracted
+    has_straightliners: bool = False  # whether some people gave one answer throughout
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,12 @@ class Advice:
     transform: Transform = "none"
     transform_reason: str = ""
     battery: Battery | None = None
-    too_sparse: bool = False  # it is left out only because it has too many gaps
-    series: tuple[str, ...] = ()  # the columns of the series that it belongs to, in order
-    recoding: Recoding | None = None  # how it restates the sources that `meaning` names
+    # Whether the column is left out only for having too many missing values.
+    too_sparse: bool = False
+    # The columns, in order, of the series over time that this column belongs to.
+    series: tuple[str, ...] = ()
+    # How this column recodes the columns in `meaning.sources`, if it does.
+    recoding: Recoding | None = None
 
 
 def advise_alone(column: Column, sample: Ints | None = None) -> Advice:
@@ -71,7 +74,9 @@ def advise_alone(column: Column, sample: Ints | None = None) -> Advice:
     values = known_values(column, sample_rows(n_rows, INSPECTED_ROWS) if sample is None else sample)
     codes = [float(code) for code in meaning.gap_codes]
     values = values[~np.isin(values, codes)]
-    if len(values) < 2 or values.min() == values.max():  # a sample can miss the few that differ
+    # If the sample holds only one value, read the whole column: a sample can miss the few that
+    # differ.
+    if len(values) < 2 or values.min() == values.max():
         values = known_values(column)
         values = values[~np.isin(values, codes)]
     code = likely_code(values)

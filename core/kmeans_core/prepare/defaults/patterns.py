@@ -12,11 +12,16 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 
-CHANCE = 0.001  # the share of measured columns that a test may mistake for assigned numbers
-_NEAR = 5  # values this close together estimate how often a measured value would repeat
+# The significance level of the tests: the share of measured columns that each may mistake for ids
+# or codes.
+CHANCE = 0.001
+# Pairs of values within this distance are counted to estimate how often a measured value would
+# repeat by chance.
+_NEAR = 5
 _MOST_VALUES_READ = 20_000
-# Counts of positions are at most this rough, where random counts reach 0.5. Fewer values than
-# `_FEWEST_PLACES` are often that smooth by chance. Both are judgements.
+# A column holds positions, such as line numbers, if the roughness of its value counts is under
+# `_SMOOTH`; random counts reach 0.5. With fewer distinct values than `_FEWEST_PLACES`, counts are
+# often that smooth by chance. Both are judgements.
 _SMOOTH, _FEWEST_PLACES = 0.15, 12
 
 
@@ -72,7 +77,8 @@ def never_repeats(tally: Tally) -> bool:
         return True
     near_pairs = (values.searchsorted(values + _NEAR, "right") - np.arange(len(values)) - 1).sum()
     expected = near_pairs / (2 * _NEAR)
-    repeats = (tally.counts[:_MOST_VALUES_READ] - 1).sum()  # a few rows may be duplicates
+    # Count the repeated values. An id may have a few, since some rows may be duplicates.
+    repeats = (tally.counts[:_MOST_VALUES_READ] - 1).sum()
     return bool(expected > -math.log(CHANCE) and repeats < expected / 25)
 
 
@@ -94,7 +100,8 @@ def is_balanced(tally: Tally) -> bool:
     n_values, mean = len(tally.values), tally.counts.mean()
     if n_values < 3 or mean < 2 or not _counts_up(tally):
         return False
-    # The lower tail of the chi-square distribution, with a floor because counts are whole.
+    # Test whether the counts are too even, by the lower tail of the chi-square distribution. The
+    # statistic has a floor because counts are whole numbers.
     statistic = max(((tally.counts - mean) ** 2).sum(), n_values / 12) / mean
     half = (n_values - 1) / 2
     log_chance = half * math.log(statistic / 2) - math.lgamma(half + 1)
@@ -114,9 +121,11 @@ def are_positions(tally: Tally) -> bool:
     counts = tally.counts
     if len(counts) < _FEWEST_PLACES or tally.low not in (0, 1) or not tally.is_dense:
         return False
-    # Each second difference as a multiple of the variance that Poisson counts would give it.
+    # Roughness is each squared second difference of the counts, over the variance that Poisson
+    # counts would give it.
     roughness = np.diff(counts, 2) ** 2 / np.convolve(counts, [1, 4, 1], "valid")
-    # The share of steps at which the count rises. Tied places cause a few such rises.
+    # Measure how often a position is more frequent than the one before it. Only ties in a ranking
+    # cause that, so it must be rare.
     rises = (np.diff(counts) > 0).mean()
     return bool(rises <= 0.05 and np.minimum(roughness, 1).mean() < _SMOOTH)
 
@@ -133,7 +142,8 @@ def is_jagged(tally: Tally) -> bool:
     dips = (counts < sides / 2) & (sides - counts > 3 * np.sqrt(sides + counts))
     valleys = np.count_nonzero(np.diff(dips.astype(int)) == 1)
     logs = np.log(counts) - np.log(counts).mean()
-    has_a_trend = logs[1:] @ logs[:-1] > 0.2 * (logs @ logs)  # neighbours have similar counts
+    # The counts have a trend if neighbouring values are about equally frequent.
+    has_a_trend = logs[1:] @ logs[:-1] > 0.2 * (logs @ logs)
     return bool(valleys >= max(2, len(counts) / 8) and not has_a_trend)
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from kmeans_core.vocabulary import ratings as words
 from kmeans_core.vocabulary.folding import fold
 
-# A scale needs this many levels, since two are the same distance apart in either order.
+# An ordered scale needs this many levels, since two are the same distance apart in either order.
 FEWEST_STEPS = 3
 MOST_STEPS = 20
 
@@ -30,7 +30,7 @@ class Order:
 
     levels: tuple[str, ...]  # the scale's levels, from low to high
     off_scale: tuple[str, ...]  # answers that are not on the scale, such as "Don't know"
-    is_rating: bool  # whether the levels are someone's answers, and not bands or sizes
+    is_rating: bool  # whether the levels are survey answers, as opposed to ranges or sizes
 
 
 @lru_cache(maxsize=256)  # cached, since many survey questions have the same levels
@@ -45,7 +45,8 @@ def order_of(levels: tuple[str, ...]) -> Order | None:
     phrases = [_phrase(_BRACKETS.sub(" ", level)) for level in steps]
     shared = set.intersection(*(set(phrase.split()) for phrase in phrases))
     rungs = [" ".join(w for w in phrase.split() if w not in shared) for phrase in phrases]
-    # Try the levels with and without the words that they share, as in "Never true", "Often true".
+    # Match the levels to known scales both with and without the words that they share, such as
+    # "true" in "Never true" and "Often true".
     wordings = (phrases, rungs)
     readings: list[tuple[Sequence[ScalePosition | None], bool]] = [
         *(([*map(ladder.get, w)], False) for ladder in words.SIZE_LADDERS for w in wordings),
@@ -98,7 +99,8 @@ def _graded(phrases: list[str]) -> list[float | None]:
     if len(distinct - opposites) > 1 or len(opposites) > 1:
         return [None]
     grades = {phrase: _grade(phrase, stem in opposites) for phrase, stem in stems.items()}
-    # Where a scale runs from "not at all" by way of "slightly", its middle comes after that.
+    # Place the neutral answer at 0, or after "slightly" on a scale that starts with "not at all"
+    # and "slightly".
     middle = 1.5 if not opposites and 1 in grades.values() and -1 not in grades.values() else 0
     return [grades.get(phrase, middle) for phrase in phrases]
 
@@ -123,7 +125,9 @@ def _grade(phrase: str, is_opposite: bool) -> float:
     if found & words.FULL_NEGATIONS:
         return -1 - _STRONGEST
     if found & words.MILD_NEGATIONS:
-        return -strength if strength > 1 + _BARE else -0.5  # "muy poco probable" is a strong no
+        # A mild negation is a weak no, unless it is intensified: "muy poco probable" is a strong
+        # no.
+        return -strength if strength > 1 + _BARE else -0.5
     return -strength if is_opposite != bool(found & words.NEGATIONS) else strength
 
 
@@ -137,7 +141,8 @@ def _bands(levels: list[str]) -> list[ScalePosition | None]:
             continue
         text = _THOUSANDS_MARK.sub("", fold(level).replace("_", " "))
         amounts = [float(n.replace(",", ".")) * _TIMES[k] for n, k in _AMOUNT.findall(text)]
-        if not 1 <= len(amounts) <= 2 or amounts[0] > amounts[-1]:  # "2009-10" is no range
+        # A range has one or two numbers, in rising order, so "2009-10" is not one.
+        if not 1 <= len(amounts) <= 2 or amounts[0] > amounts[-1]:
             return [None]
         if len(amounts) == 2 and amounts[1] >= 1_000 > amounts[0] and re.search(r"\d ?k\b", text):
             amounts[0] *= 1_000  # in "10-20k", the k applies to both ends
@@ -150,6 +155,8 @@ def _bands(levels: list[str]) -> list[ScalePosition | None]:
         places.append((amounts[0], side, amounts[-1]))
         has_range |= len(amounts) == 2 or side != 0
         unit = said - words.RANGE_WORDS - words.BELOW - words.ABOVE - words.JOINING_WORDS
-        units.add(frozenset(word[:2] for word in unit))  # "hr" and "hrs" are one unit
-    # Without a range, "Store 1" and "Store 2" are names. "2 a day" and "3 a week" do not compare.
+        # Compare units by their first two letters, so that "hr" and "hrs" are the same.
+        units.add(frozenset(word[:2] for word in unit))
+    # Levels are ordered only if some are ranges and all share a unit. "Store 1" and "Store 2" are
+    # names, and "2 a day" does not compare with "3 a week".
     return places if has_range and len(units - {frozenset()}) <= 1 else [None]

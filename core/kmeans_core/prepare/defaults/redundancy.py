@@ -8,10 +8,13 @@ from kmeans_core.prepare.defaults.correlated import ranks_of, strong_pairs, unit
 # The rank correlation that makes two columns near-copies. One amount in two units reaches it, and
 # so does a radius beside its area. Pearson's would also be near 1 wherever groups lie far apart.
 NEAR_COPY = 0.98
-# If every column has this rank correlation with the mean of all, such as an animal's size, the
-# groups lie in their small differences. Only pairs that reach `_SAME_AMOUNT` are then copies.
+# If every column has a rank correlation of `_ONE_FACTOR` with the mean of all, as an animal's
+# measurements do, the groups lie in their small differences. Only pairs that reach `_SAME_AMOUNT`
+# are then copies.
 _ONE_FACTOR, _SAME_AMOUNT = 0.9, 0.999
-_FEWEST_ROWS = 20  # fewer rows fall into the same order by chance
+# The fewest rows on which near-copies are sought, since on fewer, two columns may rank alike by
+# chance.
+_FEWEST_ROWS = 20
 
 
 def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
@@ -27,7 +30,8 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
     least = _SAME_AMOUNT if _share_one_factor(unit) else NEAR_COPY
     originals: dict[str, str] = {}
     standing: set[str] = set()  # the columns that are kept in place of a copy
-    # Gaps weaken a correlation in `unit`, so it only finds the pairs that are worth a closer look.
+    # Missing values weaken these rough correlations, so they only shortlist the pairs to be
+    # measured exactly.
     for firsts, seconds, rough in strong_pairs(unit, 0.7):
         gappy = {i for i in np.union1d(firsts, seconds) if np.isnan(columns[names[i]]).any()}
         worth = (np.abs(rough) >= least) | np.isin(firsts, [*gappy]) | np.isin(seconds, [*gappy])
@@ -39,7 +43,8 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
                 columns[pair[0]], columns[pair[1]], least
             ):
                 kept, copy = sorted(pair, key=lambda name: np.isnan(columns[name]).sum())
-                if copy in standing:  # a column that stands in for another must stay
+                # A column that was kept in place of an earlier copy must not be left out itself.
+                if copy in standing:
                     kept, copy = copy, kept
                 if copy not in standing:
                     originals[copy] = kept

@@ -24,20 +24,25 @@ Role = Literal[
     "time",  # a date, a year or a part of the calendar
     "rank",
     "coordinate",
-    "id",  # also the number of a line within an order
+    "id",  # identifies a row or a thing, or numbers the lines within an order
     "code",  # one of many numbers that stand for things, such as postcodes
     "weight",  # how many people a survey's row stands for
     "design",  # a survey's strata and sampling units
     "text",
     "constant",  # one value throughout, or none
-    "exported",  # added by the export of an earlier clustering
+    "exported",  # a column added by the export of an earlier clustering
     "source",  # names the file or sheet of a stacked row
 ]
 
-_MOST_CLASSES = 60  # enough for the states of a country
-_MOST_RANKED_ITEMS = 12  # a survey asks people to rank up to this many; a league has more places
-_FEWEST_FOR_A_PATTERN = 20  # fewer values may all differ by chance
-_UNIX_TIMES = 9.4e8, 2.2e9  # seconds since 1970, from late 1999 to 2039
+# The most distinct numbers that can be labels for groups; enough for the states of a country.
+_MOST_CLASSES = 60
+# The most items that a survey asks people to rank. A rank with more values is a place in a league
+# table.
+_MOST_RANKED_ITEMS = 12
+# The fewest values from which an id is recognised, since fewer may all differ by chance.
+_FEWEST_FOR_A_PATTERN = 20
+# The range of numbers read as Unix times: seconds since 1970, from late 1999 to 2039.
+_UNIX_TIMES = 9.4e8, 2.2e9
 _CALENDAR_CYCLES = (1, 12), (1, 31), (1, 52), (1, 53), (0, 23), (0, 59)
 
 
@@ -105,7 +110,8 @@ def _is_coordinate(name: Name, tally: Tally) -> bool:
     is_named = spelt_out or name.ends & vocabulary.SHORT_COORDINATES
     if not is_named or max(-tally.low, tally.high) > 360:
         return False
-    # Degrees have more than two decimals. A "Long jump" or a "longitud" (a length) has not.
+    # Coordinates usually have more than two decimals, which tells them from a "Long jump" or a
+    # "longitud" (Spanish for length).
     hundredths = tally.values * 100
     is_fine = bool((np.abs(hundredths - np.round(hundredths)) > 1e-6).any())
     return is_fine or (name.head != "longitud" and (spelt_out or len(name.words) == 1))
@@ -114,7 +120,8 @@ def _is_coordinate(name: Name, tally: Tally) -> bool:
 def _is_named_rank(name: Name, tally: Tally) -> bool:
     if not name.ends & vocabulary.RANKS or tally.low < 1 or len(tally.values) <= _MOST_RANKED_ITEMS:
         return False
-    return name.head in vocabulary.RANKS or tally.is_evenly_spaced  # "Position size" is an amount
+    # A name that only mentions a rank, as "Position size" does, needs evenly spaced values too.
+    return name.head in vocabulary.RANKS or tally.is_evenly_spaced
 
 
 def _is_id(name: str, tally: Tally) -> bool:
@@ -125,7 +132,9 @@ def _is_id(name: str, tally: Tally) -> bool:
         return True
     unique = len(values) == tally.n_rows >= _FEWEST_FOR_A_PATTERN
     if said.joined in vocabulary.NUMBERED_THINGS and not said.in_a_series:
-        return unique or tally.low >= 1  # a count of such things would have zeros
+        # A column such as "Store" is an id unless it has zeros and repeats, as a count of stores
+        # would.
+        return unique or tally.low >= 1
     if said.joined in vocabulary.ROW_NUMBERS:
         return unique
     says_number = bool(said.ends & vocabulary.NUMBERS) or said.joined.endswith("number")
@@ -164,7 +173,7 @@ def _is_label(name: str, tally: Tally) -> bool:
         return from_the_start or (n_values <= 12 and tally.high < 1_000)
     if not from_the_start or tally.n_rows < _FEWEST_FOR_A_PATTERN:
         return False
-    # A count of 1, 2 and 3 would have few 3s.
+    # The values 1, 2 and 3 are codes if 3 is common, since a count would have few 3s.
     three_codes = tally.values.tolist() == [1, 2, 3] and tally.counts[2] > tally.counts[1] / 2
     return bool(three_codes) or patterns.is_balanced(tally) or patterns.is_jagged(tally)
 
@@ -172,7 +181,7 @@ def _is_label(name: str, tally: Tally) -> bool:
 def _is_year(name: Name, tally: Tally) -> bool:
     first, last = (1800, 2100) if name.has(vocabulary.YEARS) else (1900, 2040)
     if name.joined in vocabulary.YEARS:
-        first = 0  # under the bare name, two digits are enough
+        first = 0  # a column named just "Year" may hold two-digit years
     return first <= tally.low and tally.high <= last and not name.has(vocabulary.IDS)
 
 

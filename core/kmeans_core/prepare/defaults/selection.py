@@ -10,11 +10,14 @@ from kmeans_core.prepare.defaults.links import linked_categories, linked_numbers
 from kmeans_core.vocabulary import columns as vocabulary
 from kmeans_core.vocabulary.names import names_a_demographic, parsed
 
-_FEWEST_LINKED = 3  # two categories that agree are often just one fact written twice
-# A column name with more words than this is a question, which may mention anything.
+# The fewest correlated categories that are worth clustering on. Two that agree are often one fact
+# written twice.
+_FEWEST_LINKED = 3
+# A column name with more words than this is a survey question, whose words do not tell the column's
+# role.
 _LONGEST_LABEL = 5
-# Judgements: a table is a questionnaire if it has this many ratings, and at least this many for
-# each other number column.
+# A table is a questionnaire if it has `_FEWEST_RATINGS` ratings, and `_RATINGS_A_NUMBER` of them
+# for each other number column. Both are judgements.
 _FEWEST_RATINGS, _RATINGS_A_NUMBER = 5, 3
 
 _TOGETHER = "It goes with other flags and categories, and together they tell the rows apart."
@@ -77,7 +80,8 @@ def _carrying_structure(categories: dict[str, Ints], numbers: dict[str, Floats])
     linked = linked_categories(categories) if len(categories) >= enough else []
     if len(linked) < enough or 2 * len(linked) < linked_numbers(numbers):
         return []
-    # A small sample misses some links. Where most columns are linked, the rest are trusted too.
+    # If most categories correlate with another, use them all, since a small sample misses some
+    # correlations.
     return list(categories) if 2 * len(linked) > len(categories) else linked
 
 

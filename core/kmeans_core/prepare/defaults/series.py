@@ -18,7 +18,8 @@ _FEWEST_BY_NAME, _FEWEST_BY_VALUES = 4, 12
 # Neighbouring columns of a series share a unit, so their standard deviations differ by at most this
 # factor.
 _MOST_SPREAD_RATIO = 3
-# Neighbours in a smooth series differ by at most this share of what any two of its columns do.
+# A series is smooth if neighbouring columns differ by at most this share of what any two of its
+# columns do.
 _SMOOTH = 0.25
 _FEWEST_EVENTS, _ROWS_FOR_RARE = 5, 30  # a report could not show a column with fewer events
 _PIECES = re.compile(r"\d+|[^\W\d_]+")

@@ -15,12 +15,12 @@ def transform_for(values: Floats) -> tuple[Transform, str]:
     """Return the default transform for a column's known values, and the reason for it."""
     # Divide by the column's typical unit, so that the choice of transform is the same in any unit.
     values = values / find_log_unit(values)
-    # The few most extreme values are set aside, so that a typing slip cannot decide.
+    # Drop the few most extreme values, so that a typing slip cannot decide the transform.
     lone = 1 + len(values) // 2_000
     body = np.sort(values)[lone:-lone] if len(values) >= 30 else values
     skew, kurtosis = _skew_and_kurtosis(body)
     two_tails = body.min() < 0 < body.max() and kurtosis > 6
-    # A skew of 1 to 1.5 counts only if the 99th percentile is five times the median.
+    # A skewness of 1 to 1.5 is a heavy tail only if the 99th percentile is five times the median.
     usual, large = np.quantile(np.abs(values), [0.5, 0.99])
     if not two_tails and abs(skew) < (1 if large >= 5 * usual else 1.5):
         return "none", "It has no heavy tail that a log would tame."
@@ -30,7 +30,7 @@ def transform_for(values: Floats) -> tuple[Transform, str]:
 
     def tames(transform: Transform) -> bool:
         new_skew, new_kurtosis = _skew_and_kurtosis(FORMS[form_for(transform, values)].apply(body))
-        # A log may turn a long tail of large values into a short one of small values. That counts.
+        # Accept a transform that reverses the skew, unless that makes it over a quarter stronger.
         overshoots = new_skew * skew < 0 and abs(new_skew) < 1.25 * abs(skew)
         return (
             abs(new_skew) < 0.75 * abs(skew)
@@ -53,7 +53,8 @@ def _zeros_would_decide(values: Floats) -> bool:
 
 def _skew_and_kurtosis(values: Floats) -> tuple[float, float]:
     """Return the skewness and the excess kurtosis, both of which are 0 for a normal spread."""
-    scaled = values / (np.abs(values).max() or 1.0)  # so that the fourth power cannot overflow
+    # Scale the values to at most 1, so that their fourth power cannot overflow.
+    scaled = values / (np.abs(values).max() or 1.0)
     scaled -= scaled.mean()
     scaled /= scaled.std() or 1.0
     squares = scaled * scaled

@@ -71,7 +71,8 @@ def result_columns(
 ) -> dict[str, pa.Array]:
     """Return `added_columns`, plus any earlier clusters and, if asked, each row's scores."""
     assignment = result.assignment
-    if assignment.memberships is None and result.memberships is not None:  # read from a project
+    # A result read from a project has no membership probabilities in its assignment, so add them.
+    if assignment.memberships is None and result.memberships is not None:
         assignment = replace(assignment, memberships=result.memberships[result.prepared.rows])
     added = added_columns(result.table, result.prepared, assignment, result.names)
     stem, *_, note = added

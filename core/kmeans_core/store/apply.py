@@ -35,8 +35,8 @@ FAR_NOTE = "Far from every centre"
 _MOST_REASONS_NAMED = 3
 # Warn when at least this many rows, and this share of the labelled rows, are far from every centre.
 _FEWEST_FAR, _MANY_FAR = 5, 0.2
-# A column with no readable cell is refused from this many unreadable ones. Fewer may be typing
-# errors.
+# A column with no readable cell is refused once it has this many unreadable ones. Fewer may be
+# typing errors.
 _FEWEST_UNREADABLE = 10
 
 
@@ -83,7 +83,8 @@ def apply_to_file(
         overwrite_source=overwrite_source,
         progress=progress,
     )
-    # A table that no label rests on is joined only on request, as the new file may lack its key.
+    # Join a table that the clusters do not depend on only if the user gave it, since the new file
+    # may lack its key.
     asked_for = [name for name, table in joined.items() if table is not (held or {}).get(name)]
     saved = without_unused_joins(saved, [*asked_for, *needed_tables(saved)])
     applied = label_file(
@@ -173,8 +174,8 @@ def _read_as_fitted(
     try:
         return work_through_batches(in_one_pass, source, progress)
     except _InDoubtError:
-        # Later rows may remove the ambiguity, so survey the whole file before using the fit's
-        # options.
+        # The first batch can be read in several ways, as with 01/02/2024. Later rows may settle
+        # that, so survey the whole file before using the fit's options.
         settled = doubts_settled(saved, next(read_batches(source, progress)))
     return write(lambda: read_batches(source.with_options(settled), progress))
 
@@ -199,7 +200,7 @@ class _Scorer:
         self._far_out = np.zeros(sum(step.width for step in saved.model.preparation.steps))
         self._reasons = Counter[str]()  # how often each note explains a row without a cluster
         self._remarks = Counter[str]()  # how often each note appears on a labelled row
-        self._strays = Counter[str]()  # unreadable cells in each column
+        self._strays = Counter[str]()  # the number of unreadable cells in each column
         self._first_strays: dict[str, str] = {}  # each column's first unreadable cell and its row
         self._with_values = set[str]()  # the columns in which some cell could be read
         self._file_notices: tuple[Notice, ...] = ()
@@ -257,7 +258,8 @@ class _Scorer:
                 f"centre, most of all in {cause}. Check its unit, or fit again."
             )
             yield Notice("many-far", text)
-            levels.pop(cause, None)  # one notice for a column is enough
+            # This column was just named in a notice, so drop its notice about unusual values.
+            levels.pop(cause, None)
         yield from levels.values()
         if self._reasons:
             rows = plural(self._reasons.total(), "row")

@@ -80,7 +80,8 @@ def sql_for(
     if not table:
         input, sheet = _origin_of(model)
         query = input.database.query if input.database else ""
-        if query and not private:  # it may name people, and no check can tell
+        # Keep the user's own SQL out of a shared query: it may name people, and no check can tell.
+        if query and not private:
             raise UserError(
                 "These rows came from your own query, which only a private query (--private) "
                 "repeats. Ask for that, or name a table."

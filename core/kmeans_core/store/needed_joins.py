@@ -56,7 +56,7 @@ def _needed_steps(
     steps: Sequence[Step], clustered: Collection[str], keep: Collection[str]
 ) -> tuple[list[Step], list[int]]:
     """Return the steps that remain, and the number that each remaining join had among the joins."""
-    # Find the columns that rest on a table which may go. All other columns stay.
+    # Find the columns that depend on a joined table which may be dropped. All other columns stay.
     optional: list[list[str]] = []
     so_far: list[str] = []
     for step in steps:

@@ -65,7 +65,8 @@ class Project:
     view: ViewState = field(default_factory=ViewState)
     names: tuple[GivenName, ...] = ()  # every name the user gave, even to clusters no longer shown
     earlier: Earlier | None = None  # the previous file and its clusters, after New data
-    lock: Lock | None = None  # the clusters of a locked recipe that has no `result`; never saved
+    # The locked clusters, while there is no `result` to hold them. This is never saved.
+    lock: Lock | None = None
     # The joined tables, other than those that the project's runs already hold.
     joined: Mapping[str, Table] = field(default_factory=dict)
 
@@ -234,7 +235,7 @@ def _write_earlier(
     if earlier is None:
         return None
     if earlier.project and earlier.project.resolve() == path.resolve():
-        # This save overwrites the project that the earlier run came from.
+        # Drop the link to the earlier run's project, since this save overwrites that file.
         earlier = replace(earlier, project=None)
     stored, cells = earlier_to_parts(earlier)
     container.write_archived_table(archive, _EARLIER, cells, progress)
@@ -321,7 +322,8 @@ def _prepared_again(
     weights = row_weights(table, recipe)
     prepared = points_to_fit(model.preparation, table, left_out, weights, progress)
     if (noise := model.noise(prepared, progress)) is not None:
-        # These rows are noise, unless an edit left some of them out.
+        # Mark the rows that the model calls noise. If the clusters were edited, mark only those
+        # that the saved run left out.
         dropped = ~clustered[prepared.rows]
         prepared = prepared.without(dropped & noise if model.part_map else dropped, NOISE)
     if model.part_map and (dropped := ~clustered[prepared.rows]).any():

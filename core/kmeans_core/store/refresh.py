@@ -36,7 +36,8 @@ from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.cells import are_same
 
-# An empty column is refused from this many rows. Fewer may all lack a value by chance.
+# A column that is empty in the new file is refused only if it has this many rows. Fewer may all
+# lack a value by chance.
 _FEWEST_GAPS = 10
 
 
@@ -154,7 +155,7 @@ def _read_with_likely_options(
             table = read_table(input, given, progress)
             find_columns(table, _needed(before, saved, None), "the project")
         except UserError:
-            pass  # fall back to the defaults, which report any real problem
+            pass  # if those read options fail, use the defaults, which report any real problem
         else:
             return table
     return read_table(input, plain, progress)
@@ -268,7 +269,8 @@ def _earlier(
     wanted = {*before.model.preparation.spans, id_column, before.recipe.row_weight}
     columns = tuple(column for column in before.table.columns if column.name in wanted)
     table = replace(before.table, columns=columns, notices=())
-    # Rows still have their numbers if the file is the same, unless a new joined table filters them.
+    # Row numbers stay valid if the file's cells are unchanged, unless a new joined table changes
+    # which rows the steps keep.
     is_same_file = _has_same_cells(before.source, source) and not (
         new_names and _changes_rows_after_join(before.working.steps, new_names)
     )
@@ -303,7 +305,8 @@ def _earlier(
         recipe = replace(recipe, excluded_rows=tuple(np.flatnonzero(aside).tolist()))
     cost = float(np.average(before.assignment.squared_distances, weights=before.prepared.weights))
     if before.earlier and before.recipe == before.earlier.recipe:
-        cost = before.earlier.usual_cost  # keep the first file's cost, so that slow drift shows
+        # Keep comparing with the first file's mean squared distance, so that slow drift shows.
+        cost = before.earlier.usual_cost
     return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)
 
 

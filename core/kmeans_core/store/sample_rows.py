@@ -51,7 +51,7 @@ class SampleRows:
         Call it on every batch, in order. Among identical rows, the first ones are taken.
         """
         if not {column.name for column in batch.columns}.issuperset(self._names):
-            # Columns are missing, so `check_all_found` will fail.
+            # The file has lost columns. Match no rows, so that `check_all_found` refuses it.
             return np.zeros(batch.n_rows, bool)
         self._rows_read += batch.n_rows
         rows = self._candidates(batch)

@@ -25,7 +25,8 @@ from kmeans_core.tables.options import ReadOptions
 # `FAR_QUANTILE` quantile of that distance among the fitted rows.
 FAR_MULTIPLE = 1.5
 FAR_QUANTILE = 0.99
-_LARGEST_PREPARED = 1e120  # larger than any scaled value in a fit, yet safe to square
+# The limit on a new row's scaled values: larger than any in a fit, yet safe to square.
+_LARGEST_PREPARED = 1e120
 
 
 def largest_measurable(step: NumberStep) -> float:
@@ -112,7 +113,8 @@ def _far_distance(result: Result, progress: Progress) -> float:
     if not _goes_by_nearest_center(result.model, result.recipe.method):
         nearest = NearestCenter(centers).assign(result.points, progress)
     usual = np.sqrt(np.quantile(nearest.squared_distances, FAR_QUANTILE))
-    # Keep the limit above rounding error, for fits in which nearly all rows sit exactly on their
-    # centres.
+    # Keep the limit for "far" above rounding error, for fits in which nearly all rows sit exactly
+    # on their centres.
     distance = max(FAR_MULTIPLE * usual, 1e-6 * np.abs(centers).max())
-    return float(f"{distance:.3g}")  # rounded, so as not to reveal one row's distance
+    # Round the limit, so that a saved model does not reveal one row's distance.
+    return float(f"{distance:.3g}")

@@ -26,11 +26,13 @@ from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy, whole
 from kmeans_core.tables.write import Added
 
-# Fewer rows than this may all lack a match in a joined table just because they are new.
+# A join that matches no row is reported only from this many rows. Fewer may all be new to the
+# joined table.
 _FEWEST_UNMATCHED = 10
 
 Labelled = tuple[Table, Added]
-Deliver = Callable[[Iterable[Labelled]], list[Notice]]  # writes labelled batches somewhere
+# A function that writes labelled batches and returns any notices.
+Deliver = Callable[[Iterable[Labelled]], list[Notice]]
 LabelFunction = Callable[[Table, Mask | None], Added]
 
 
@@ -47,7 +49,9 @@ def source_labelled(batches: Iterable[Table], working: Working, added: Added) ->
     for batch in batches:
         rows = slice(start, start := start + batch.n_rows)
         if start > len(places):
-            continue  # more rows than expected: read on, as the reader may yet restart
+            # Skip rows beyond the expected number, but read on, since the reader may yet restart
+            # the file.
+            continue
         own = from_numpy(places[rows], places[rows] < 0)
         spread = {name: cells.take(own) for name, cells in added.items()}
         codes = np.where(
@@ -74,7 +78,7 @@ class ShapedFile:
         lookups: Sequence[Lookup],
     ) -> None:
         """Set up the steps. `watch` is called with each batch of the columns that they read."""
-        # Imported late because it loads DuckDB and sqlglot.
+        # `Replay` is imported late because it loads DuckDB and sqlglot.
         from kmeans_core.shape.stream import Replay
 
         self._saved, self._read, self._watch = saved, read, watch
@@ -91,7 +95,8 @@ class ShapedFile:
         self, label: LabelFunction, sample: SampleRows | None, *, label_source: bool
     ) -> Iterator[Labelled]:
         """Yield the steps' output with its clusters, or with `label_source` the file's rows."""
-        # The fit has already found the end dates for "days since" in this very file.
+        # When labelling the file that the fit sampled, reuse the fit's end dates for "days since".
+        # For any other file, find them in a first pass.
         if sample:
             self._replay.keep_last_days()
         else:

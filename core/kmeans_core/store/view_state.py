@@ -21,20 +21,23 @@ class ViewState:
     x: AxisKey | None = None  # the map's axes; None leaves the choice to the app
     y: AxisKey | None = None
     color: str | None = None  # the column that colours the map; None colours it by cluster
-    tabs: tuple[str, str] = ("Map", "Clusters")  # the titles of the open view and the open table
+    # The titles of the open plot tab and the open table tab.
+    tabs: tuple[str, str] = ("Map", "Clusters")
     outcome: str | None = None  # the column that each number of clusters is scored against
     statistic: Statistic = "mean"
     compare: int | None = None  # the index of the pinned run to compare with; None uses raw values
     compare_column: str | None = None  # a column to compare with, in place of a run
-    discovery: Discovery | None = None  # the rows that a replication fits first, if one is wanted
-    shows_replication: bool = False  # whether Compare shows that in place of a run or a column
+    # The rows that a replication check fits first; None if no check is wanted.
+    discovery: Discovery | None = None
+    # Whether the Compare tab shows the replication check, in place of a run or a column.
+    shows_replication: bool = False
     page: str = "Explore"  # the title of the open page
     amount: str | None = None  # the column that the summary totals; None picks one, "" means none
     table_style: TableStyle = "plain"  # how the Summary page's table shows numbers
     # The columns of the Summary page's table, in order; None shows the default ones.
     table_columns: tuple[str, ...] | None = None
     report_title: str = ""
-    # The keys of the report's parts; None takes those that are usual for the format.
+    # The keys of the sections to put in a report; None takes the usual ones for its format.
     report_sections: tuple[str, ...] | None = None
 
     @property

@@ -21,7 +21,8 @@ from kmeans_core.tables.values.cells import take
 from kmeans_core.tables.values.parse import Style
 
 NO_CLUSTER_NUMBER = 0  # the number exported for rows without a cluster; clusters count from 1
-_NAME_BYTES = 80  # most bytes of a cluster's name in a file name, which is limited to 255
+# The most bytes of a cluster's name that go into a file name, which is limited to 255.
+_NAME_BYTES = 80
 
 
 def only_rows(rows: Ints, batch: Labelled) -> Labelled:

@@ -56,7 +56,8 @@ class ExportOptions:
     # Whether each cluster gets its own sheet, or its own file if the format has no sheets.
     split_by_cluster: bool = False
     separate_files: bool = False  # whether each cluster gets a file, even in a format with sheets
-    label_source: bool = False  # whether to write the file's own rows, not those that steps make
+    # Whether to write the file's own rows, in place of the rows after filters and summaries.
+    label_source: bool = False
     row_scores: bool = False  # whether to add each row's separation and second-nearest cluster
     guard_formulas: bool = True
     overwrite_source: bool = False

@@ -100,8 +100,8 @@ def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
     """
     doubts = {notice.name for notice in table.notices}
     options, fitted = table.options, saved.reading
-    # A file with another separator may come from another country, so the fit's decimal mark is not
-    # assumed for it.
+    # Assume the fit's decimal mark only if the separator is the same too. Otherwise the file may
+    # come from another country.
     is_alike = fitted.separator == table.reading.separator
     marks = {column.style.decimal for column in table.columns}
     if "decimal-mark" in doubts and is_alike and marks != {fitted.decimal}:
@@ -113,8 +113,8 @@ def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
 
 
 def _read_as(fitted: ModelColumn, step: ColumnStep | None, column: Column) -> Column:
-    # `Column.reread` is not used: it refuses a column with no readable cell, which is normal in a
-    # batch of one row.
+    # Build the column's style here, since `Column.reread` refuses a column with no readable cell,
+    # which is normal in a batch of one row.
     style = column.style
     spellings: Spellings = ()
     if levels := fitted.levels_under(step):
@@ -148,7 +148,7 @@ def _in_notation(fitted: ModelColumn, style: Style) -> Style:
     A small batch has too few cells to show what an ending means, or whether CR or DR is negative.
     """
     old_suffix = fitted.unit.removeprefix(style.prefix.strip())
-    # The fit read "5 million" as 5, with the unit "million".
+    # If the fit read "5 million" as 5 with the unit "million", read the new file that way too.
     if _is_ending(old_suffix, style.notation):
         return replace(style, notation="", suffix=old_suffix)
     if not fitted.notation or (style.notation and fitted.notation not in ("credits", "debits")):

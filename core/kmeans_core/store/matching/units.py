@@ -83,7 +83,9 @@ def conversion(name: str, unit: str, values: Floats, old: str, old_size: float) 
     if old and unit:
         return _between_named(name, unit, old)
     named = old or unit
-    if named not in _BARE:  # assume the same unit: signs such as $ or kg are often left off
+    # Where only one file names its unit, assume the same for both: signs such as $ or kg are often
+    # left off.
+    if named not in _BARE:
         return AS_IT_IS
     known = _KNOWN[unit_key(named)]
     readings = [_between(bare, known) if old else _between(known, bare) for bare in _BARE[named]]

@@ -42,14 +42,16 @@ def telling_ntiles(result: Result) -> Iterator[str]:
     """Yield each `ntile` call, as it was typed, that has a band of only a few people."""
     steps, people = result.working.steps, source_people(result)
     for place, step in enumerate(steps):
-        # Skip hand-picked rows where their numbers refer to the whole file, not to this sample.
+        # Skip the steps that pick rows by number, if those numbers refer to the whole file and not
+        # to this sample.
         before = [s for s in steps[:place] if not (s.selection and result.working.of_whole_file)]
         for formula in step.formulas():
             for part in (p for p in parts_in(formula) if (p.kind, p.value) == ("call", "ntile")):
                 call = formula[part.start : part.end]
                 try:
                     working = people.probed(before, call, filtered=True)
-                except UserError:  # the people cannot be counted
+                except UserError:
+                    # If the people in each band cannot be counted, report the call as revealing.
                     yield call
                     continue
                 if is_few(people.holding(working.table.column(PROBE), working)).any():
@@ -69,7 +71,8 @@ def _people_in_groups(
 ) -> list[int]:
     """Return the count of people in each group of a `zscore` call, or [] if that fails."""
     people = source_people(result)
-    # Skip hand-picked rows: their numbers refer to the whole file, not to this sample.
+    # Skip the steps that pick rows by number, since those numbers refer to the whole file and not
+    # to this sample.
     if result.working.of_whole_file:
         before = [s for s in before if not s.selection]
     value, *columns = (formula[part.start : part.end] for part in call.arguments)

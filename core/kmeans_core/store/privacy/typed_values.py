@@ -114,7 +114,8 @@ def rare_keys(result: Result, name: str) -> set[str]:
         column = result.source.column(name)
         counts = source_people(result).holding(column)
     elif result.working.lookups and (joined := source_people(result).after_join_of(name)):
-        # Start from the joined table's values, since one that no row here has is rare too.
+        # A value of the joined table that no row here has is rare too, so start from all of that
+        # table's values.
         column = joined.table.column(name)
         counts = source_people(result).holding(column, joined)
         theirs = next(c for c in joined_columns(result.working) if c.name == name)
@@ -157,7 +158,8 @@ def _telling_in_test(
         written = formula[subject.start : subject.end]
         name = subject.value if subject.kind == "name" else written
         working = _with_probe(people, steps, written)
-        if working is None:  # the people cannot be counted, so treat every value as revealing
+        # If the people with each value cannot be counted, treat every value as revealing.
+        if working is None:
             telling: Iterable[str] = values
         elif test.value in _SEARCHES:
             telling = _rare_pieces(people, working, test.value, values)

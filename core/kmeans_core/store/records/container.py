@@ -18,7 +18,8 @@ from kmeans_core.tables.values.cells import Cells
 
 FORMAT_VERSION = 3
 ZIP_START = b"PK\x03\x04"
-_CELLS_A_GROUP = 500_000  # cells in a Parquet row group: about 30 ms between checks for Cancel
+# The cells in one Parquet row group. This many take about 30 ms, which is the wait for Cancel.
+_CELLS_A_GROUP = 500_000
 _BYTES_A_READ = 1 << 24
 # The errors that zipfile, json and Arrow raise for damaged bytes. RuntimeError covers a zip that is
 # flagged as encrypted, and JSON that is nested too deeply.
@@ -89,7 +90,8 @@ def unpacking(part: str) -> Iterator[None]:
     except MemoryError:
         raise
     except _UNREADABLE as error:
-        # A failing disk is not a damaged file. EINVAL is damage: a seek to a corrupt offset.
+        # Report an error of the disk as such, not as a damaged file. EINVAL does mean damage: it
+        # comes from a seek to a corrupt offset.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise UserError(f"The file cannot be read: {error.strerror}.") from error
         raise BadRecord(f"{part} cannot be read") from error

@@ -32,7 +32,8 @@ class StoredSummary:
     notices: tuple[Notice, ...]
     periods: tuple[Period, ...]
     scales: tuple[Scales, ...]
-    earlier: "StoredSummary | None" = None  # its tables are in the subfolder "earlier"
+    # The summary made by an earlier step, whose tables are in the subfolder "earlier".
+    earlier: "StoredSummary | None" = None
 
 
 def write_summary(

@@ -30,7 +30,8 @@ def _spell_out_formulas(record: Json) -> None:
     shown = record["result"]["model"].get("shaping", {}) if record["result"] else {}
     upgrade_formulas(record["recipe"], record["table"], shown)
     for run in runs_in(record):
-        is_earlier = "table" in run  # the previous file's run, whose model is stored without steps
+        # A run with its own table is the previous file's, and its model is stored without steps.
+        is_earlier = "table" in run
         shaping = shown if is_earlier else run["model"].get("shaping", {})
         upgrade_formulas(run, run.get("table", record["table"]), shaping)
 
@@ -53,8 +54,9 @@ def _spell_out_id_rules(record: Json) -> None:
             recipe["match_ids"] = "number" if "number" in kinds or len(kinds) > 1 else "exact"
 
 
-# Each function changes the JSON of a whole project or model file in place. They run in this order.
-# A new key needs no migration if its default does what the older versions did.
+# The migrations to format 3, in the order in which they run. Each changes the JSON of a whole
+# project or model file in place. A new key needs none if its default does what the older versions
+# did.
 TO_VERSION_3: list[Callable[[Json], None]] = [
     _keep_date_readings,
     _spell_out_formulas,

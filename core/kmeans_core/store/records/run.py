@@ -51,7 +51,7 @@ class StoredRun:
     @property
     def given(self) -> dict[int, Look]:
         """Return the name, note and colour that were saved for each cluster."""
-        # Format 1 stores no colours: each cluster had the one at its own index.
+        # Format 1 stores no colours, so a cluster's colour defaults to its own index.
         notes, colors = dict(enumerate(self.notes)), dict(enumerate(self.colors))
         return {
             i: Look(self.given_names.get(i, ""), notes.get(i, ""), colors.get(i, i))

@@ -44,10 +44,13 @@ class StoredTable:
     notices: tuple[Notice, ...]
     source_rows: int | None
     columns: list[_StoredColumn]
-    stacked: tuple[str, ...] = ()  # the paths of several files, in place of `path`
-    appended: tuple[str, ...] | None = None  # those whose rows were last put under theirs
+    # The paths of the files that were stacked into this table; used in place of `path`.
+    stacked: tuple[str, ...] = ()
+    # The paths of the files whose rows were last appended to the table.
+    appended: tuple[str, ...] | None = None
     database: str | None = None  # a server's URL, without a password, in place of `path`
-    query: str = ""  # what was read there, unless the option `sheet` names a table
+    # The SQL that was read from the database; empty if the option `sheet` names a table.
+    query: str = ""
 
 
 def stored_input(stored: StoredTable) -> Input:

@@ -30,7 +30,8 @@ def check_query_size(dialect: Dialect, query: Node, sql: str) -> None:
         raise _too_large(plural(size, "byte"), dialect.title, dialect.most_bytes)
     if dialect.most_columns:
         widths = [len(select.expressions) for select in query.find_all(exp.Select)]
-        # With SELECT *, each stage carries the helper columns of all before it.
+        # In the layout that uses SELECT *, each subquery carries the helper columns of all before
+        # it, so their widths add up.
         width = sum(widths) if dialect.layout == "except" else max(widths)
         if width > dialect.most_columns:
             raise _too_large(plural(width, "column"), dialect.title, dialect.most_columns)

@@ -20,8 +20,8 @@ from kmeans_core.store.sql.rows import RowInSql
 # A class whose log density is this far below the best gets a probability of 0, since PostgreSQL
 # raises an error where EXP would underflow.
 _NEGLIGIBLE = 200
-# Correlated columns with gaps take about clusters * columns³ / 6 helper columns. Databases take
-# a few seconds to plan this many.
+# The most helper columns in a mixture's query; databases take a few seconds to plan this many.
+# Correlated columns with missing values need about clusters * columns³ / 6.
 _MOST_HELPERS = 900
 
 
@@ -67,7 +67,7 @@ class MixtureInSql:
         if item.values:
             ends = [*map(double, item.midpoints.tolist())]
             tests = [*(column.prepared <= end for end in ends), exp.not_(is_null(column.prepared))]
-        else:  # the table has a column of its own for each level
+        else:  # the answer is stored as dummy variables, one column for each level
             dummies = (self._at[place] for place in range(item.span.start, item.span.stop))
             pairs = zip(dummies, item.thresholds, strict=True)
             tests = [_prepared(dummy) > double(threshold) for dummy, threshold in pairs]

@@ -119,8 +119,8 @@ class PartsInSql:
             return total(
                 [column.squared_difference(center[span]) for column, span in self._columns]
             )
-        # Drop |xM|² from |xM - c|², since it is the same for every centre. What remains is linear
-        # in x, and needs d terms instead of d².
+        # With the metric M, drop |xM|² from the squared distance |xM - c|², since it is the same
+        # for every centre c. What remains is linear in the row x, and needs d terms instead of d².
         slopes = -2 * metric @ center
         terms = [column.weighted(slopes[span]) for column, span in self._columns]
         return total([*terms, double(float(center @ center))])

@@ -80,7 +80,8 @@ class RowInSql:
 
     def _has_one_answer(self, battery: Sequence[NumberInSql]) -> Node:
         def lowest(template: str) -> Node:
-            # Databases differ in whether LEAST skips NULL, so a gap becomes the largest number.
+            # Databases differ in whether LEAST skips NULL, so replace a missing value with the
+            # largest number.
             largest = double(sys.float_info.max)
             answers = [filled_in(template, column.value, gap=largest) for column in battery]
             return least(answers, self._stages.dialect)

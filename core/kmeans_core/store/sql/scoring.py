@@ -50,7 +50,7 @@ def scoring_sql(
             raise UserError("Give the new column a name, such as cluster.")
         saved = replace(saved, label_column=label_column.strip())
 
-    # Imported late because they load sqlglot.
+    # These modules are imported late because they load sqlglot.
     from kmeans_core.base.sql_nodes import table_path
     from kmeans_core.store.sql.query import scoring_query
     from kmeans_core.tables.formats.databases.connection import query_relation

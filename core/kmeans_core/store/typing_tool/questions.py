@@ -12,9 +12,10 @@ from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.table import numbers_of
 from kmeans_core.tables.values.display import DATE_FORMAT, DURATION_FORMAT
 
-_LONGEST_SCALE = 10  # whole numbers get a drop-down list up to a scale from 0 to 10
-# An amount is queried if it lies this many times the usual range's width outside that range. Long
-# tails seldom reach so far, and a change of unit by 100 or 1,000 does.
+# The widest scale of whole numbers, such as 0 to 10, that gets a drop-down list.
+_LONGEST_SCALE = 10
+# A typed amount gets a warning if it lies this many times the usual range's width outside that
+# range. Long tails seldom reach so far, and a change of unit by 100 or 1,000 does.
 _FAR_WIDTHS = 10
 
 
@@ -27,7 +28,8 @@ class Question:
     hint: str  # tells the user what to type
     choices: tuple[str | int, ...] = ()  # the entries of its drop-down list
     cell_format: str = "General"
-    plausible: tuple[float, float] | None = None  # a number outside this range gets a note
+    # The range outside which a typed number gets a warning.
+    plausible: tuple[float, float] | None = None
 
 
 def questions_of(result: Result, saved: SavedModel) -> list[Question]:
@@ -63,6 +65,6 @@ def _question(result: Result, column: ModelColumn, step: ColumnStep) -> Question
         return Question(*names, f"A time as h:mm:ss{usually}", (), DURATION_FORMAT, plausible)
     if column.unit == "%" or own.format.shift:
         return Question(*names, f"A percentage{usually}", (), "0.0%", plausible)
-    if own.format.kind == "percent":  # the column holds 72 for 72%, and so must the cell
+    if own.format.kind == "percent":  # the column holds 72 for 72%, so the user must type 72 too
         return Question(*names, f"A number without the % sign{usually}", plausible=plausible)
     return Question(*names, f"A number{usually}", plausible=plausible)

@@ -27,7 +27,7 @@ class Scoring:
     """Holds the formulas for one person, as templates of `SheetStages`."""
 
     stages: SheetStages
-    segment: str  # gives the segment's number, or ""
+    segment: str  # the formula that gives the segment's number, or ""
     name: str
     note: str
 
@@ -45,7 +45,7 @@ def scoring_formulas(saved: SavedModel, questions: Sequence[Question]) -> Scorin
     unreadable = stages.define("reason", case(reader.refusals)).name
     segment = stages.add_cell(f"IF(ISNA({unreadable}),{label.name},NA())")
     (names,) = stages.add_lookup([(name,) for name in saved.model.names])
-    # A doubt about an answer is shown beside the model's own note, so that neither hides the other.
+    # Show a warning about an answer beside the model's own note, so that neither hides the other.
     doubt, note = (if_missing(stages.formula(case(n)), '""') for n in (reader.doubts, notes))
     return Scoring(
         stages,
@@ -62,7 +62,8 @@ class _AnswerReader(CellReader):
         super().__init__(stages)
         self._sheet = stages
         self._questions = {q.name: (f"{{{place}}}", q) for place, q in enumerate(questions)}
-        # Pairs of a test and a note. A refusal leaves the person without a segment.
+        # Refusals and doubts are pairs of a test and the note to show. A refusal leaves the person
+        # without a segment.
         self.refusals: list[tuple[Node, Node]] = []
         self.doubts: list[tuple[Node, Node]] = []
         self._missing_words = stages.add_lookup([(word,) for word in MISSING_WORDS if word])[0]
@@ -88,7 +89,8 @@ class _AnswerReader(CellReader):
             value = f'IF(ISNA({listed}),{value},IF({listed}="",NA(),{listed}))'
             is_unknown.append(f"ISNA({listed})")
         value = self._sheet.add_cell(value)
-        # Text with a digit may be a number in another notation, so taking it for a gap is unsafe.
+        # Classify unknown text: 0 is no fault, 1 a word, and 2 text with a digit. That may be a
+        # number in another notation, so it must not be taken for a missing answer.
         fault = self._sheet.add_cell(
             f"IF(AND({','.join(is_unknown)}),IF(SUMPRODUCT(--EXACT({self._missing_words},{key})),0,"
             f"IF(SUMPRODUCT(--ISNUMBER(FIND({_DIGITS},{key}))),2,1)),0)"

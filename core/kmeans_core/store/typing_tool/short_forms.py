@@ -24,18 +24,21 @@ from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.table import Column, numbers_of
 
 FOLDS = 5
-MOST_QUESTIONS = 40  # a longer list is no longer a short form
-_MOST_ROWS = 20_000  # this many rows give a hit rate to within 0.7 points
+MOST_QUESTIONS = 40  # the most questions in a shortened questionnaire
+# The most rows on which a short form is tested. This many give its hit rate to within 0.7 points.
+_MOST_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Version:
     """Holds a typing tool of one length, and how often it gives a row the app's segment."""
 
-    saved: SavedModel  # its columns are the questions
+    saved: SavedModel  # the tool's model, whose columns are the questions
     hit_rate: float
     segment_hit_rates: tuple[float, ...]
-    is_full_model: bool = False  # if not, it is a discriminant, and its rates are cross-validated
+    # Whether this is the fitted model itself. If not, it is a linear discriminant with
+    # cross-validated hit rates.
+    is_full_model: bool = False
     added: str = ""  # the question that the next shorter form lacks
 
     @property
@@ -72,7 +75,8 @@ def short_forms(result: Result, shared: SavedModel, most: int, progress: Progres
     def columns_of(chosen: Sequence[int]) -> Ints:
         return np.concatenate([np.arange(spans[i].start, spans[i].stop) for i in chosen])
 
-    # Dealing out the rows in the order of their labels gives each fold its share of every segment.
+    # Make stratified folds: dealing out the rows in the order of their labels gives each fold its
+    # share of every segment.
     shuffled = np.random.default_rng(0).permutation(len(rows))
     folds = np.empty(len(rows), int)
     folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(rows)) % FOLDS

@@ -20,8 +20,9 @@ from kmeans_core.store.typing_tool.short_forms import (
     short_forms,
 )
 
-# The suggested form is the shortest that reaches these hit rates, in all and in every segment. The
-# second keeps a small segment from being lost behind a good total. Both are round conventions.
+# The suggested questionnaire is the shortest that reaches these hit rates, overall and in every
+# segment. The second keeps a small segment from being lost behind a good total. Both are round
+# conventions.
 GOOD_HIT_RATE, GOOD_SEGMENT_HIT_RATE = 0.9, 0.8
 # One person's formulas may have this many characters, so that a list of 100 still opens quickly.
 MOST_CHARACTERS = 120_000
@@ -85,13 +86,15 @@ def _without_stored_rows(result: Result) -> Result:
 
 def _full_model(result: Result, shared: SavedModel, progress: Progress) -> Version | None:
     """Return the version that is the model itself, or None if formulas cannot hold that."""
-    # This is imported late because it loads sqlglot.
+    # This module is imported late because it loads sqlglot.
     from kmeans_core.store.typing_tool.scoring import scoring_formulas
 
     try:
         if scoring_formulas(shared, questions_of(result, shared)).size > MOST_CHARACTERS:
             return None
-    except UserError:  # the model is too large for a query, or no query can place its gaps
+    except UserError:
+        # The model has no formulas if it is too large for a query, or if no query can place its
+        # rows with missing values.
         return None
     prepared = shared.model.preparation.apply(result.table, progress=progress)
     placed, found = shared.model.place(prepared, progress)

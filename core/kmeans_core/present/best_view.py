@@ -12,8 +12,8 @@ from kmeans_core.numerics.discriminants import nearest_center_accuracy
 _Key = TypeVar("_Key", bound=Hashable)
 Range = tuple[float, float]
 
-# An easier view is preferred unless its accuracy is this much lower. On a sample of 3,000 rows, a
-# smaller difference is mostly noise.
+# Axes that are easier to read are preferred unless they separate the clusters this much less
+# accurately. On a sample of 3,000 rows, a smaller difference is mostly noise.
 _AS_GOOD = 0.02
 _COLUMNS_PAIRED = 5
 # Dots hide each other on ratings and small counts. So an axis needs this many distinct values, and

@@ -7,7 +7,8 @@ from kmeans_core.base.wording import shortened
 from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.tables.table import Table
 
-MOST_NAMED_CASES = 80  # about as many names as fit side by side across a laptop's window
+# The most rows that are labelled by name in a plot: about as many as fit across a laptop's window.
+MOST_NAMED_CASES = 80
 _LONGEST_NAME = 20
 
 

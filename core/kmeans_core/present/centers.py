@@ -40,8 +40,8 @@ def z_row(found: NumberProfile, result: Result, label: str) -> Row:
 class SumsOfSquares:
     """Holds how the squared distances, as the fit measured them, divide among the clusters."""
 
-    within: Floats  # from each cluster's rows to its centre
-    total: float  # from all rows to their mean
+    within: Floats  # each cluster's sum of squared distances from its rows to its centre
+    total: float  # the sum of squared distances from all rows to their mean
 
     @property
     def between_share(self) -> float:
@@ -54,7 +54,8 @@ def sums_of_squares(result: Result, shown: Mask | None = None) -> SumsOfSquares:
     shown = np.ones(result.k, bool) if shown is None else shown
     weights = shown[labels] * (1.0 if result.prepared.weights is None else result.prepared.weights)
     within = np.where(shown, np.bincount(labels, squares * weights, result.k), np.nan)
-    # A row with gaps has no whole point. It counts as its centre, plus its distance from that.
+    # A row with missing values has no complete point. In the total it counts as its cluster's
+    # centre, plus its squared distance from that.
     has_gaps = np.zeros(len(labels), bool)
     has_gaps[result.prepared.gaps.rows if result.prepared.gaps else []] = True
     total, sums = float(squares[has_gaps] @ weights[has_gaps]), np.zeros(result.points.shape[1])

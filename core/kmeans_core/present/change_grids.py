@@ -14,8 +14,9 @@ _LEVEL_WORDS = {"steady": "Steady", "some": "Some", "large": "Large"}
 _LEVEL_SHADES = {"steady": 0.0, "some": 0.45, "large": 1.0}
 _NO_CLUSTER = "No cluster"
 _NOTABLE_GAPS = 0.05  # a change this large in the share of missing cells is reported
-_NOTABLE_BEYOND = 0.02  # report values outside the earlier range from this share of rows
-_NOTABLE_MEAN = 0.1  # show the medians too if the mean changed by this fraction
+# Values outside the earlier file's range are reported if this share of the rows has them.
+_NOTABLE_BEYOND = 0.02
+_NOTABLE_MEAN = 0.1  # a column's medians are shown too if its mean changed by this fraction
 
 
 def changes_in_words(changes: Changes) -> str:
@@ -49,8 +50,9 @@ class MovesTable:
     """Holds the table of moves, with earlier clusters as rows and present ones as columns."""
 
     grid: Grid
-    starts: list[int]  # each row's cluster, `NO_CLUSTER` or `ABSENT`
-    ends: list[int | None]  # each column's cluster, or None for the total that moved out
+    starts: list[int]  # the earlier cluster of each row of the grid, or `NO_CLUSTER` or `ABSENT`
+    # The present cluster of each column of the grid, or None for the total that moved out.
+    ends: list[int | None]
 
 
 def moves_table(changes: Changes, moves: Moves) -> MovesTable:

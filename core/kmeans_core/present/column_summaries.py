@@ -43,7 +43,7 @@ def summarise_columns(
     for choice in choices:
         progress.check()
         column = table.column(choice.name)
-        # If the choice is invalid, show the column as it was read. The fit reports the error.
+        # If the column's settings are invalid, show it as it was read. The fit reports the error.
         with suppress(UserError):
             column = as_chosen(column, choice)
         summaries[choice] = _summary(column, choice, sample)
@@ -76,7 +76,8 @@ def _histogram(values: Floats) -> tuple[float, ...]:
     # A short scale of whole numbers gets one bar for each step, which leaves no false gaps.
     if values.max() < values.min() + BARS and (values == values.round()).all():
         return _heights(np.bincount((values - values.min()).astype(np.intp)))
-    shifted = values / 2 - values.min() / 2  # halved first, so that the subtraction cannot overflow
+    # Halve the values first, so that the subtraction cannot overflow.
+    shifted = values / 2 - values.min() / 2
     bins = (shifted / (shifted.max() or 1) * BARS).astype(np.intp).clip(max=BARS - 1)
     return _heights(np.bincount(bins, minlength=BARS))
 

@@ -93,8 +93,9 @@ def options_to_reach(result: Result, other: Recipe) -> list[str]:
     dropped = [f"{choice.name}=0" for choice in recipe.used if not other.choice(choice.name).used]
     options += [("--weight", [entry]) for entry in dropped]
     is_mixture = recipe.algorithm.maximizes_likelihood or other.algorithm.maximizes_likelihood
-    if dropped or is_mixture or recipe.scale != "clipped":  # Auto might now choose another scaling
-        # Beside --columns, --scale turns the defaults off, so these are spelled out again.
+    # State the scaling wherever Auto might choose a different one for the changed command.
+    if dropped or is_mixture or recipe.scale != "clipped":
+        # --scale together with --columns turns the automatic defaults off, so state those too.
         settings = ["scale", *("batteries", "rating_level", "one_answer") * bool(recipe.batteries)]
         settings += ("series", "series_by") * bool(recipe.series)
         options += _recipe_options({name: getattr(recipe, name) for name in settings})

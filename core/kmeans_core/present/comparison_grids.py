@@ -15,7 +15,7 @@ from kmeans_core.run.compare.preparations import PreparationTrial
 from kmeans_core.run.compare.with_column import ColumnComparison
 from kmeans_core.run.result import Result
 
-# For each field of `KScores`: its heading, whether more is better, and what it is.
+# For each field of `KScores`: its heading, whether higher is better, and its tooltip.
 _K_SCORES = {
     "separation": ("Separation", True, "The silhouette, on a sample. Higher is better."),
     "stability": ("Stability", True, "How fully the clusters come back. Higher is better."),
@@ -44,7 +44,8 @@ def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
     counts, result = comparison.overlap.counts, comparison.result
     masses = comparison.overlap.masses
     across = np.flatnonzero(counts.any(axis=0)).tolist()
-    if comparison.column.numbers is None:  # order each level by the cluster that has most of it
+    # Order a category's levels by the cluster that has most of each.
+    if comparison.column.numbers is None:
         across.sort(key=lambda level: (counts[:, level].argmax(), -counts[:, level].max()))
 
     def row(cluster: int) -> Row:

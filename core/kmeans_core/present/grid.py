@@ -25,7 +25,7 @@ class NumberCell:
 
     text: str
     value: float  # the cell's number; NaN if it has none
-    format: str = "General"  # the spreadsheet's number format that gives `text`
+    format: str = "General"  # the spreadsheet number format that displays `value` as `text`
 
     @property
     def bare(self) -> str:
@@ -45,7 +45,8 @@ class Cell:
     text: str = ""
     shade: float = 0.0  # the cell's shading, from -1 (far below average) to 1 (far above)
     tip: str = ""
-    figures: tuple[NumberCell, ...] = ()  # the numbers in `text`
+    # The numbers in the cell's text, for export to a spreadsheet.
+    figures: tuple[NumberCell, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.prepare.transforms import Form
 
 BINS = 24
-_FINEST_STEP = 1e-4  # a recording step below this share of the range is ignored
+# Values count as rounded only if their step is at least this share of their range.
+_FINEST_STEP = 1e-4
 
 
 def bin_edges(groups: list[Floats], form: Form) -> tuple[Floats, tuple[float, float]]:

@@ -45,8 +45,10 @@ AXIS_TIPS: dict[AxisKey, str] = {
 }
 _SAMPLE_ROWS, _SAMPLE_CELLS = 3_000, 2_000_000
 _MOST_COLUMNS_TRIED = 100
-_ROWS_A_DIRECTION = 10  # with fewer rows per dimension, discriminants separate even random labels
-_NEAR_THE_POLE = 89.9  # Mercator's projection puts the poles themselves infinitely far away
+# The fewest rows per dimension for discriminant axes. With fewer, they separate even random labels.
+_ROWS_A_DIRECTION = 10
+# The highest latitude drawn, since Mercator's projection puts the poles infinitely far away.
+_NEAR_THE_POLE = 89.9
 # The transforms of an axis. Mercator's projection stretches latitude just as the map stretches
 # longitude, so that with equal scales every region has its true proportions and north is up.
 AXIS_FORMS = FORMS | {
@@ -70,7 +72,8 @@ class Axis:
     form: str = "none"  # the transform between the column's units and `values`
     levels: tuple[str, ...] = ()  # a category's levels, drawn at 0, 1, 2 and so on
     place: Callable[[Floats], Floats] | None = None  # projects prepared points onto this axis
-    leading: tuple[str, ...] = ()  # the labels of the columns that weigh most in a blended axis
+    # The labels of the columns that weigh most in a component or discriminant axis.
+    leading: tuple[str, ...] = ()
 
     @cached_property
     def usual_range(self) -> Range:
@@ -230,7 +233,8 @@ class Space:
 
         def place(points: Floats) -> Floats:
             own = self.preparation.in_degrees(points)[column.name]
-            # The small margin keeps the westernmost row from going round the globe.
+            # Wrap longitudes to start at the map's west edge. The small margin keeps rounding from
+            # sending the westernmost row to the east edge.
             return AXIS_FORMS[form].apply(own if is_latitude else (own - west + 1e-6) % 360 + west)
 
         values, is_used = AXIS_FORMS[form].apply(degrees), column.name in self._numbers

@@ -8,7 +8,8 @@ from kmeans_core.base.wording import number, plural
 from kmeans_core.methods.mixture.statistics import FitStatistics
 from kmeans_core.present.grid import Cell, Grid, Heading, NumberCell, Row
 
-# For each column of the table: its field of `FitStatistics`, its spreadsheet format, and its tip.
+# For each column of the table of fit statistics: its field of `FitStatistics`, its spreadsheet
+# format, and its tooltip.
 _COLUMNS = {
     "Log-likelihood": ("log_likelihood", "#,##0.00", "Of the columns before any scaling."),
     "Parameters": ("parameters", "#,##0", "The number of free parameters, p."),

@@ -36,7 +36,7 @@ STATISTICS: dict[Statistic, str] = {
 LEVELS_SHOWN = 6
 LARGE_SHARE = 0.1
 _LIFT = "lift"
-FEW_KNOWN = 0.8  # if a smaller share of a column's values is known, the table gives their count
+FEW_KNOWN = 0.8  # the table gives a column's count of known values if their share is below this
 
 
 def cluster_headings(names: Sequence[str]) -> list[Heading]:
@@ -103,7 +103,8 @@ def profile_grid(
     def lines(found: Profile, centers: Floats | None = None) -> list[Row]:
         own = [*_profile_rows(found, sizes, statistic, centers, title(found))]
         if isinstance(found, CategoryProfile) and found.outcome is None and len(found.levels) == 2:
-            del own[1 - figures.telling_level(found)]  # of two levels, one implies the other
+            # Show only one of a category's two levels, since it implies the other.
+            del own[1 - figures.telling_level(found)]
         return own
 
     for found in used:
@@ -275,14 +276,14 @@ def _category_rows(found: CategoryProfile, title: str, tip: str) -> Iterator[Row
             text, effect = percent(share), effects[i, level]
             if found.outcome is not None and found.known[i]:
                 text = f"{count:,} ({share:.1%})"
-                # Shade by the lift if that is larger: a rare outcome can double and still have a
-                # small effect.
+                # Shade by the ratio to all rows (lift) if that gives a stronger shade: a rare
+                # outcome can double and still have a small standardised effect.
                 effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
             detail = f"{count:,} of {plural(int(found.known[i]), 'row')}."
             own = figures.plain(count), figures.share(share, int(found.outcome is not None))
             return Cell(text, shade_of(effect), detail, own if parts else own[1:])
 
-        # A tick column's name already holds its answer, and so does its short label.
+        # Do not append the answer to the label of a tick-box column whose name already holds it.
         answer, column = found.levels[level], found.column
         is_implied = title != column.title and is_mark(column) and answer in column.name
         return Row(title if is_implied else level_label(title, answer), cell, tip, parts=parts)

@@ -32,7 +32,7 @@ def rows_in_words(result: Result) -> str:
     words = f"All {plural(table.n_rows, 'row')}"
     if left_out:
         words = f"{result.rows_used:,} of {plural(table.n_rows, 'row')}"
-    # Add only the most important remark, to keep the phrase short.
+    # Add only the most important remark, such as "weighted", to keep the phrase short.
     if result.recipe.kept_from:
         words += ", weighted, locked" if result.recipe.row_weight else ", locked"
     elif result.recipe.row_weight:

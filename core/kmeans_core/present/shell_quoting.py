@@ -11,8 +11,8 @@ from pathlib import Path
 # PowerShell stops interpreting a line after this word. cmd passes the word on to `kmeans-cli`,
 # which ignores it.
 STOP_PARSING = "--%"
-# A batch file drops a lone percent sign, and no escape works both there and at a prompt. So this
-# option names a word that stands for the sign in the rest of the line.
+# A Windows batch file drops a lone percent sign, and no escape works both there and at a prompt. So
+# this option names a word that stands for the sign in the rest of the line.
 PERCENT_AS = "--percent-as"
 
 _SAFE_WITHOUT_QUOTES = re.compile(r"[\w./\\:=+-]+")
@@ -41,7 +41,7 @@ def without_percent_signs(words: Sequence[str]) -> list[str]:
 def restored_words(words: Sequence[str]) -> list[str]:
     """Return the words that `command_line` was given, from those that a shell passed on."""
     words = [word for word in words if word != STOP_PARSING]
-    if words[:1] == ["--"]:  # a batch file leaves this of STOP_PARSING
+    if words[:1] == ["--"]:  # a batch file drops the % of "--%", which leaves "--"
         del words[0]
     if len(words) > 2 and words[0] == PERCENT_AS:
         return [word.replace(words[1], "%") for word in words[2:]]

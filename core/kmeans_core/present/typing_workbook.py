@@ -18,10 +18,13 @@ from kmeans_core.store.typing_tool.scoring import scoring_formulas
 from kmeans_core.store.typing_tool.short_forms import Version
 from kmeans_core.store.typing_tool.versions import MOST_CHARACTERS, Versions
 
-FORM_FIRST_ROW, LIST_HEADING_ROW = 8, 4  # counted from 1, as in a cell's address
-_LIST_ROWS = 1_000, 500, 200, 100  # the list gets the most of these that its formulas' size allows
-_SPARE_COLUMNS = 500  # a pasted list may have this many columns that are no questions
-_ROW = "\0"  # stands for the row's number in the formulas of the list
+# The sheet rows of the form's first question and of the list's headings, counted from 1.
+FORM_FIRST_ROW, LIST_HEADING_ROW = 8, 4
+# The possible numbers of rows on the list sheet. It gets the largest that the size of its formulas
+# allows.
+_LIST_ROWS = 1_000, 500, 200, 100
+_SPARE_COLUMNS = 500  # the most columns that a pasted list may have besides the questions
+_ROW = "\0"  # the placeholder for the row's number in the list sheet's formulas
 _INK, _MUTED, _LINE, _INPUT, _RESULT = "#1F2A37", "#5B6675", "#D0D5DD", "#FFFBE6", "#E8F0FB"
 _LOOKS: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16},
@@ -190,7 +193,8 @@ class _Writer:
             own = {"bg_color": _RESULT, "bold": True} if version is self._version else {}
             sheet.write_string(row, 0, line.label, self._look("text", **own))
             for column, rate in enumerate((version.hit_rate, *version.segment_hit_rates), 1):
-                if rate >= 0:  # a segment without tested rows has NaN
+                # Leave the cell empty for a segment without tested rows, whose hit rate is NaN.
+                if rate >= 0:
                     sheet.write_number(
                         row, column, rate, self._look("text", num_format="0%", **own)
                     )

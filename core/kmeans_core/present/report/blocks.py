@@ -59,7 +59,7 @@ class Finding:
 class Overview:
     """Holds a report's opening: the main findings, the verdict, and bars for each cluster."""
 
-    # The findings, the most important first. The last is about the clusters' shares.
+    # The report's findings, the most important first. The last is about the clusters' shares.
     findings: Sequence[Finding]
     verdict: str
     series: Sequence[Series]
@@ -167,7 +167,8 @@ class TableBlock:
         room = characters - sum(needs[i] for i in others)
         across = room // max((needs[i] for i in clusters), default=1)
         if not any(headings[place].text for place in clusters):
-            most = across  # the headings are only numbers, so more clusters fit
+            # Headings that are only cluster numbers are narrow, so show as many clusters as fit.
+            most = across
         for run in split_evenly(len(clusters), max(3, min(across, most))):
             places = sorted([*(clusters[i] for i in run), *others])
             yield Grid([headings[i] for i in places], [row.picking(places) for row in grid.rows])
@@ -250,8 +251,9 @@ class Report:
     cards: Sequence[Card]
     colors: Sequence[int]  # each cluster's index in the palette
     sections: Sequence[Section]
-    slides: Sequence[Slide] = ()  # a deck's main slides; its sections are then the appendix
-    template: Path | None = None  # the PowerPoint file whose design a deck takes
+    # The main slides of a slide deck. The sections then form its appendix.
+    slides: Sequence[Slide] = ()
+    template: Path | None = None  # the PowerPoint file whose design the slides use
 
     @property
     def pictures(self) -> list[Picture]:

@@ -101,10 +101,12 @@ def replication_section(shown: Disclosure, _: Sequence[Result]) -> Iterator[Sect
     result = shown.result
     counts = np.array([people_in_working_rows(result, side, result.k) for side in found.labels])
     hidden = is_few(counts).sum(axis=0) > 0
-    if hidden.sum() == 1:  # the shares add up to 100%, so one alone could be worked out
+    # Hide a second cluster too: the shares add up to 100%, so a single hidden one could be worked
+    # out.
+    if hidden.sum() == 1:
         hidden[np.where(hidden, np.inf, counts[0]).argmin()] = True
-    # If a cluster of the two fits differs from the result's by a few people, subtracting the means
-    # would give theirs.
+    # Show no means if a cluster of the replication differs from the result's by only a few people,
+    # since subtracting the means would reveal their values.
     apart = np.maximum(found.labels[0], found.labels[2])
     moved = [people_among(result, (apart == i) != (result.labels == i)) for i in range(result.k)]
     means = []

@@ -38,9 +38,10 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE
 from kmeans_core.store.view_state import ViewState
 
-ALL_PARTS = "all"  # stands for every key of `PARTS`
+ALL_PARTS = "all"  # the keyword that selects every part of the report
 NOTHING_TO_SHOW = "The chosen sections have nothing to show for this result. Choose others."
-_MOST_LEAVES = 12  # in one picture of the tree; more would need type under 10 points on a slide
+# The most leaves in one picture of the rule tree. More would need type under 10 points on a slide.
+_MOST_LEAVES = 12
 _WITHHELD = (
     f"Clusters and values with under {FEWEST_PEOPLE} people are not described, nor counted in the "
     "figures of all rows. Columns that may identify people are left out."
@@ -276,7 +277,8 @@ def _methods(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 class ReportPart:
     """Describes a part of the report that the user can tick. It may yield no section."""
 
-    label: str  # also names a workbook's sheet, so at most 31 characters
+    # The part's name. It also names a workbook's sheet, so it has at most 31 characters.
+    label: str
     sections: Callable[[Disclosure, Sequence[Result]], Iterator[Section]]
 
 

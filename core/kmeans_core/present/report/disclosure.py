@@ -59,7 +59,8 @@ class Disclosure:
     def masked(self, text: str) -> str:
         """Return a text that lists columns, without the names that hold a rare value."""
         for number, name in enumerate(sorted(self._rare_columns, key=len, reverse=True), 1):
-            # The command may have quoted any sign in the name.
+            # Match any punctuation between the name's words, since the command line may have quoted
+            # or escaped it.
             words = r"\W+".join(map(re.escape, re.findall(r"\w+", name)))
             text = re.sub(rf"(?<!\w){words}(?!\w)", f"(rare column {number})", text)
         return text

@@ -29,10 +29,12 @@ from kmeans_core.store.privacy.people import tiny_clusters
 from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
-# The settings that are stated with the fit. Any that no tuple lists come before it.
+# The settings that the methods text states together with the fit. Settings in none of these tuples
+# are stated before it.
 _OF_THE_FIT = ("method", "covariance", "distance", "size_limit", "row_weight")
 _AFTER_THE_FIT = ("edits", "moves")
-_LONGEST_LIST_INLINE = 240  # characters; a longer list of variables gets a paragraph of its own
+# A list of variables with more characters than this gets a paragraph of its own.
+_LONGEST_LIST_INLINE = 240
 
 
 def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
@@ -108,7 +110,8 @@ def _about_preparation(result: Result, variables: str, cited: set[str]) -> Itera
     cases = _cases(result, result.rows_used)
     yield f"We {verb} {cases} on {plural(len(steps), 'variable')}{listed}."
     categories = sum(isinstance(step, CategoryStep) for step in steps)
-    # A likelihood does not depend on the scaling, unless that pulls extreme values in.
+    # Do not mention scaling for a likelihood method, which it does not affect unless it clips
+    # extreme values.
     is_scaled = not method.maximizes_likelihood or recipe.in_effect("scale") == "clipped"
     if categories < len(steps) and is_scaled:
         yield from _settings(recipe, "scale")
@@ -212,7 +215,9 @@ def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
 def _about_replication(shown: Disclosure, cited: set[str]) -> Iterator[str]:
     try:
         found = shown_replication(shown)
-    except UserError:  # the section on replication tells the user why, if it was asked for
+    except UserError:
+        # Say nothing here of a replication that failed. Its own section, if chosen, gives the
+        # reason.
         return
     if found:
         cited.add("McIntyre")

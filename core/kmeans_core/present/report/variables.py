@@ -8,9 +8,10 @@ from kmeans_core.base.wording import join_names
 from kmeans_core.prepare.steps import CategoryStep, ColumnStep, NumberStep
 from kmeans_core.run.result import Result
 
-# The sentences that open a name, such as the question that several items of a survey share.
+# Matches the sentences that open a column's name, such as the question that several items of a
+# survey share.
 _QUESTION = re.compile(r".{30,}[.?] (?=\S)")
-_MOST_POINTS_NAMED = 4  # a longer series is named by its first and last columns
+_MOST_POINTS_NAMED = 4  # a series with more columns than this is described by its first and last
 
 
 def variables_in_words(result: Result, masked: Callable[[str], str]) -> str:

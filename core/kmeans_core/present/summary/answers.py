@@ -28,7 +28,9 @@ class AnswerPanel:
     title: str
     columns: tuple[str, ...]
     labels: tuple[str, ...]
-    probabilities: Floats  # shape (clusters, answers); NaN for a cluster that is not described
+    # Each class's probability of each answer, shape (clusters, answers); NaN for a cluster that is
+    # not described.
+    probabilities: Floats
 
 
 def has_answers(result: Result) -> bool:
@@ -50,7 +52,7 @@ def answer_panels(evidence: Evidence, *, is_private: bool) -> tuple[AnswerPanel,
     weights = np.nan_to_num(result.memberships).T.copy()
     if result.groups.weights is not None:
         weights *= result.groups.weights
-    if is_private:  # the rows of a tiny cluster are neither described nor counted
+    if is_private:  # for privacy, the rows of a tiny cluster are neither described nor counted
         tiny = np.flatnonzero(tiny_clusters(result))
         weights[tiny], weights[:, np.isin(result.labels, tiny)] = 0, 0
     panels = [

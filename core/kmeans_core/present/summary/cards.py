@@ -26,7 +26,9 @@ class Fact:
     label: str
     value: NumberCell
     whole: NumberCell
-    effect: float  # standard deviations from all rows; for a rank, positive is nearer to 1
+    # The cluster's difference from all rows, in standard deviations. For a rank, positive means
+    # nearer to first place.
+    effect: float
     answer: str = ""  # the rating word for `value`, such as "Agree"
     short_answer: str = ""
 
@@ -96,8 +98,8 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
         value, whole = (figures.in_units(found, found.means[i]) for i in (cluster, -1))
         word = figures.answer(found, found.means[cluster])
         short = figures.short_answer(found, found.means[cluster])
-        # After a log transform the effect can be small although the plain mean is far from average,
-        # so take the larger.
+        # Take the larger of the effects with and without the column's transform. After a log, the
+        # effect can be small although the plain mean is far from average.
         effect = max(found.effects[cluster], found.standings[cluster], key=abs)
         if found.subject and found.subject.measure == "rank":
             effect = -effect
@@ -105,7 +107,8 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
     level = telling_level_of(found, cluster)
     value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))
     effect = float(found.effects[cluster, level])
-    # The one level of a tick column, such as "Y" or the whole question, adds nothing to its label.
+    # The one level of a tick-box column, such as "Y" or the whole question, adds nothing to its
+    # label.
     words = label if is_mark(found.column) else level_label(label, found.levels[level])
     return Fact(name, words, value, whole, effect)
 

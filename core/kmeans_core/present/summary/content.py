@@ -39,8 +39,8 @@ class Summary:
     table: SummaryTable
     columns: Mapping[str, str]  # the title of each column that the table can show, by name
     amounts: tuple[str, ...]  # the names of the columns that can be totalled
-    evidence: Evidence  # the profiles that these figures were made from
-    curves: tuple[Curves, ...] = ()  # one chart for each series
+    evidence: Evidence  # the column profiles that the summary's figures were made from
+    curves: tuple[Curves, ...] = ()  # one chart for each series over time
     answers: tuple[AnswerPanel, ...] = ()  # the profile plot of latent classes
 
     @property

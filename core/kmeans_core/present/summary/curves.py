@@ -18,7 +18,7 @@ class Curves:
 
     title: str
     columns: tuple[str, ...]
-    labels: tuple[str, ...]  # each column's label, without the words that all share
+    labels: tuple[str, ...]  # each column's label, without the words that all the labels share
     means: Floats  # shape (clusters, columns); NaN where a cluster has no value
     texts: tuple[tuple[NumberCell, ...], ...]  # the clusters' means, formatted for display
 

@@ -63,9 +63,9 @@ class ColumnTest:
 
     overall: Significance
     p_corrected: float  # the p-value after Holm's correction for all tested columns
-    by_ranks: bool  # whether a number's ranks were tested in place of its means
+    by_ranks: bool  # whether the test compares ranks, in place of means
     test: ClusterTest
-    tested: Mask  # the clusters that have enough rows to take part
+    tested: Mask  # which clusters have enough rows to be tested
 
     @property
     def p(self) -> float:

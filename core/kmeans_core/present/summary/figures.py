@@ -11,7 +11,9 @@ from kmeans_core.tables.values.display import digits_code, literal_code
 from kmeans_core.vocabulary.folding import fold
 
 QUARTILES = ("median", "lower quartile", "upper quartile")
-MOST_CLUSTERS_WITH_ANSWERS = 6  # with more clusters, rating words make the table too wide
+# With more clusters than this, ratings are shown without their words, which would make the table
+# too wide.
+MOST_CLUSTERS_WITH_ANSWERS = 6
 
 
 def plain(value: float, decimals: int = 0, unit: str = "") -> NumberCell:
@@ -101,6 +103,6 @@ def telling_level(found: CategoryProfile) -> int:
     if found.outcome is not None:
         return found.outcome
     if len(found.levels) == 2:
-        return 1  # of two levels, show the rarer; either implies the other
+        return 1  # of two levels, show the rarer, since either implies the other
     differences = np.nan_to_num(found.shares[:-1] - found.shares[-1])
     return int((found.masses[:-1].sum(axis=1) @ differences**2).argmax())

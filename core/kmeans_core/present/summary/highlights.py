@@ -33,7 +33,8 @@ class AmountTotals:
     leader: int | None  # the cluster whose share of the amount most exceeds its share of rows
     # A line such as "8% of customers make 53% of spend"; empty if no cluster stands out.
     headline: str
-    are_held_equal: bool = False  # whether the fit was to make the totals equal
+    # Whether the fit was asked to give the clusters equal totals of this amount.
+    are_held_equal: bool = False
 
     def held_equal(self) -> "AmountTotals":
         """Return the totals of territories, whose finding is the totals themselves."""
@@ -56,7 +57,7 @@ class Outcome:
     highs: tuple[NumberCell, ...]
     lifts: tuple[NumberCell, ...]  # each value divided by the overall one; may be empty
     leader: int | None  # the cluster with the highest value
-    caveat: str  # a warning if the outcome was clustered on, or repeats such a column
+    caveat: str  # a warning if the outcome, or a column that it repeats, was clustered on
 
     @property
     def intervals(self) -> list[str]:
@@ -105,7 +106,8 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
     if isinstance(found, NumberProfile):
         values, label = found.means, f"Mean {label}"
         series = values, *evidence.mean_intervals(found)
-        if found.column.kind == "date":  # keep the intervals within the column's dates
+        # Keep the confidence intervals of a mean date within the column's own dates.
+        if found.column.kind == "date":
             days = whole_range(numbers_of(found.column))
             series = values, series[1].clip(*days), series[2].clip(*days)
         shown = [tuple(figures.in_units(found, value) for value in each) for each in series]

@@ -17,7 +17,7 @@ def statistic_cell(test: Significance) -> Cell:
     """Return a test's statistic as journals print it, such as "F(3, 30) = 4.12"."""
     if np.isnan(test.p):
         return Cell("–")
-    # A comma parts the two degrees of freedom, so they take no thousands separator.
+    # The degrees of freedom are separated by a comma, so they take no thousands separator.
     freedom = ", ".join(f"{each:.{int(each < 100)}f}".removesuffix(".0") for each in test.freedom)
     # The no-break space lets a narrow cell wrap before the equals sign, and not after it.
     opening = f"{test.symbol}({freedom}) =\N{NO-BREAK SPACE}"

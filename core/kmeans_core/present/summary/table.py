@@ -22,10 +22,12 @@ STYLES: dict[TableStyle, str] = {
     "mean": "Mean (SD), n (%) and tests",
     "median": "Median (quartiles), n (%) and tests",
 }
-_LONGEST_WHOLE_SERIES = 53  # a series is shown whole up to this many columns: a year's weeks
-MOST_SUMMARY_COLUMNS = 50  # the most clustered columns shown by default, and as many unused ones
+# A series over time is shown whole if it has at most this many columns: a year's weeks.
+_LONGEST_WHOLE_SERIES = 53
+# The most clustered columns that the table shows by default. The same limit holds for unused ones.
+MOST_SUMMARY_COLUMNS = 50
 MOST_LEVEL_ROWS = 12  # a category's commonest levels get a row each, and the rest share one
-_FEW_KNOWN = 0.8  # if a smaller share of a column's values is known, the table gives their count
+_FEW_KNOWN = 0.8  # the table gives a column's count of known values if their share is below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,9 @@ def table_of(
         ("Repeats of used columns", [found for found in repeating if found not in linked]),
     ]
     sections = [section for section in sections if section[1]]
-    if chosen is not None:  # the sections go in the order of the first column of each
+    # If the user chose the columns, order the sections by where each one's first column is in that
+    # choice.
+    if chosen is not None:
         sections.sort(key=lambda section: chosen.index(section[1][0].column.name))
     for title, group in sections:
         rows.append(Row(title))
@@ -200,7 +204,8 @@ class _Lines:
             if is_rating and (answers := self.evidence.answers(found)):
                 yield from self._levels(answers)
         elif found.outcome is not None or (len(found.levels) == 2 and self.style == "plain"):
-            level = figures.telling_level(found)  # of two levels, one implies the other
+            # Show only one of a category's two levels, since it implies the other.
+            level = figures.telling_level(found)
             row = self._shares(found, [level], tests)
             yield replace(row, label=level_label(label, found.levels[level]), tip=tip)
         else:
@@ -261,7 +266,8 @@ class _Lines:
         return cells, tuple(parts)
 
     def _levels(self, found: CategoryProfile) -> Iterator[Row]:
-        is_scale = bool(found.column.style.order)  # a rating shows even answers that nobody gave
+        # A rating shows all of its answers, even those that nobody gave.
+        is_scale = bool(found.column.style.order)
         order = [i for i in figures.levels_in_order(found) if is_scale or found.counts[-1, i]]
         if own := self.result.recipe.choice(found.column.name).order:
             # The user's order holds in the table even if the column is not clustered on.

@@ -16,7 +16,8 @@ from kmeans_core.run.result import Result
 
 # The keys of the report's parts that have main slides. All other parts form the appendix.
 MAIN_PARTS = ("overview", "outcome", "curves", "profile", "changes", "clusters")
-# These parts have more detail than their main slide holds. It is added if there is an appendix.
+# The report parts that have more detail than their main slide holds. That detail is added if there
+# is an appendix.
 _CONTINUED = ("curves", "changes")
 
 

@@ -44,14 +44,16 @@ def describing_lines(evidence: Evidence, cluster: int, without: str | None) -> l
     for found in evidence.others:
         if found.column.name == without or not found.known[cluster] or evidence.repeated(found):
             continue
-        # The segment is part of all rows, so the finite population correction applies.
+        # The standard error of a segment's difference from all rows, with the finite population
+        # correction, since the segment is part of them.
         error = np.sqrt(1 / found.known[cluster] - 1 / found.known[-1])
         least = max(_LEAST_EFFECT, _STANDARD_ERRORS * error)
         if isinstance(found, NumberProfile) and abs(found.standings[cluster]) < least:
             continue
         if (line := _line(evidence, found, cluster)) and abs(line.effect) >= least:
             lines.append(line)
-    # What a segment's people are says more about them than what they are not.
+    # Sort by effect, counting those below average at half: what a segment has describes it better
+    # than what it lacks.
     return sorted(lines, key=lambda line: -max(line.effect, -line.effect / 2))
 
 

@@ -20,7 +20,7 @@ from kmeans_core.run.new_data.changes import Changes
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE
 
 _MOST_MOVES_NAMED = 3
-_MOST_NODES = 12  # the most segments named on each side of the flow; the rest share one bar
+_MOST_NODES = 12  # The most segments named on each side of the flow chart. The rest share one bar.
 
 
 def what_changed(shown: Disclosure) -> Slide:

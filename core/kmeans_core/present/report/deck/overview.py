@@ -25,7 +25,8 @@ from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
 
-_MOST_COMPARED = 6  # the most columns in the table of differences, so that it reads across a room
+# The most columns in the slide that compares segments, so that it can be read across a room.
+_MOST_COMPARED = 6
 
 
 def listed(summary: Summary, *named: int | None) -> tuple[list[int], str]:
@@ -88,7 +89,8 @@ def sizes(summary: Summary, points: Sequence[Point]) -> Slide:
 def at_a_glance(summary: Summary) -> Slide:
     """Return the table that describes each segment in one sentence, or by the user's note."""
     cards = summary.cards
-    # A segment's first fact is the one that it is named for.
+    # Measure how much each segment stands out by its first fact, which is the one that it is named
+    # for.
     reach = [abs(card.facts[0].effect) if card.facts else 0.0 for card in cards]
     leader = int(np.argmax(reach))
     title = f"Of the {len(cards)} segments, {name_of(summary, leader)} stands out most"

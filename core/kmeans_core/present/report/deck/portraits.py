@@ -19,10 +19,14 @@ from kmeans_core.present.summary.cards import MOST_FACTS, Card
 from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import in_a_sentence
 
-_MOST_LINES, _MOST_DESCRIBING = 9, 4  # a slide's lines in all, and those of unclustered columns
+# The most lines on a segment's slide, and the most of those about columns that were not clustered
+# on.
+_MOST_LINES, _MOST_DESCRIBING = 9, 4
 _LONGEST_TITLE = 140  # the characters that two lines of a title hold
-_TIMES_FROM = 1.5  # a ratio is written as "1.5 times" from here, and below it as "40% above"
-_PERCENT_FROM = 0.2  # a smaller difference is written as the two figures
+# A ratio of this or more is written as "1.5 times", and a smaller one as "40% above".
+_TIMES_FROM = 1.5
+# A smaller relative difference than this is written as its two figures, not as a percentage.
+_PERCENT_FROM = 0.2
 
 
 def portraits(shown: Disclosure) -> Iterator[Slide]:
@@ -65,7 +69,8 @@ def _finding(card: Card, lines: Sequence[IndexLine], noun: str) -> str:
     """Return the segment's strongest difference that fits in a title, or else its size."""
     name = quoted(card.name)
     telling = [line for line in lines if abs(line.effect) >= WORTH_NAMING]
-    # Of the main differences, prefer one that the name does not quote, and then one above average.
+    # For the title, prefer a main difference that the segment's name does not already state, and
+    # then one above average.
     main = sorted(
         telling[:MOST_FACTS], key=lambda n: (n.label.casefold() in name.casefold(), n.effect < 0)
     )

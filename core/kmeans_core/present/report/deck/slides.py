@@ -39,9 +39,10 @@ class Bars:
     """Holds a bar chart for each measure, with a bar for each segment."""
 
     segments: Sequence[Segment]
-    measures: Sequence[Measure]  # all are drawn on the same scale
-    details: Measure | None = None  # a further column, which is written and not drawn
-    threshold: float | None = None  # a share that a dashed line marks, on a scale up to 100%
+    measures: Sequence[Measure]  # the measures to chart, all on the same scale
+    details: Measure | None = None  # a further measure, shown as text beside the bars
+    # The share at which a dashed line is drawn, on a scale up to 100%.
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,9 @@ class IndexLine:
     label: str
     value: NumberCell
     whole: NumberCell
-    index: float  # 100 times the value divided by the whole
+    index: float  # the segment's value as a percentage of that of all rows
     effect: float  # the difference from all rows, in standard deviations
-    verb: str = ""  # for a share, what its rows do with the label: "have" or "answer"
+    verb: str = ""  # the verb that describes a share in a sentence: "have" or "answer"
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ class Portrait:
     figures: Sequence[Point]
     sentence: str
     note: str  # the user's own note on the segment
-    groups: Sequence[tuple[str, Sequence[IndexLine]]]  # each group of lines, under its heading
+    # The lines that compare the segment with all rows, in groups with a heading each.
+    groups: Sequence[tuple[str, Sequence[IndexLine]]]
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,8 @@ class Flow:
 
     before: Sequence[tuple[Segment, int]]  # each earlier segment, with its number of rows
     now: Sequence[tuple[Segment, int]]
-    # Each band's place in `before` and in `now`, its rows, and whether they changed segment.
+    # Each band of the flow chart: its index in `before` and in `now`, its number of rows, and
+    # whether they changed segment.
     bands: Sequence[tuple[int, int, int, bool]]
 
 
@@ -100,7 +103,7 @@ class Slide:
     title: str  # the slide's finding, as a sentence
     body: Bars | SegmentTable | Lines | Portrait | Flow
     points: Sequence[Point] = ()
-    footnote: str = ""  # how to read the slide
+    footnote: str = ""  # a note on how to read the slide
     notes: str = ""  # the speaker's notes
 
 

@@ -14,7 +14,7 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 VERSIONS = ROOT / "packaging" / "versions.txt"
 
-# Each task has the optional dependencies that it needs, and its commands.
+# For each task, the optional dependencies that it needs and the commands that it runs.
 TASKS = {
     "app": ("", [["python", "-m", "kmeans_gui.main"]]),
     "cli": ("", [["kmeans-cli"]]),
@@ -30,7 +30,7 @@ TASKS = {
 
 def prepare(extra: str) -> None:
     """Create .venv and install the project with this extra, unless that is up to date."""
-    # The versions for which the pinned NumPy has wheels.
+    # Accept only the Python versions for which the pinned NumPy has wheels.
     if not (3, 11) <= sys.version_info < (3, 15):
         sys.exit(f"K-Means Studio needs Python 3.11 to 3.14; this is {sys.version.split()[0]}.")
     wanted = hashlib.sha256(

@@ -15,8 +15,8 @@ VERSION = version("kmeans-studio")
 sys.path.insert(0, SPECPATH)
 from system_licences import copy_system_licences, licence_entries  # noqa: E402
 
-# What the libraries bring along and the app never loads.
-# The virtual keyboard and readline are also GPL only.
+# The files that libraries bring along and the app never loads, which the bundle leaves out. The
+# virtual keyboard and readline must also stay out because they are GPL only.
 UNUSED_FILES = re.compile(
     r"virtualkeyboard|Qt6?(Qml|Quick|Pdf|EglFS|EglFs)|Qt/translations|PySide6/translations"
     r"|plugins/(egldeviceintegrations|generic|tls|networkinformation)/"
@@ -25,7 +25,8 @@ UNUSED_FILES = re.compile(
     r"|pyarrow/(include|includes|src|tests)/|\.(pyx|pxd|pxi|pyi)$"
     r"|arrow_(python_)?flight|arrow_(s3|gcs|azure)|pyarrow/_(s3|gcs|azure)fs"
     r"|sklearn/datasets/(data|descr|images)/"
-    r"|^lib(odbc|ltdl)\."  # the system's own ODBC knows the user's sources and drivers
+    # Use the system's ODBC manager, which knows the user's data sources and drivers.
+    r"|^lib(odbc|ltdl)\."
     r"|opengl32sw"  # Mesa's software OpenGL; the plots draw without OpenGL
 )
 UNUSED_MODULES = [
@@ -47,7 +48,7 @@ analysis = Analysis(
         *collect_data_files("pptx"),
         *copy_metadata("kmeans-studio"),
     ],
-    # These are imported by name, or from compiled code, where PyInstaller cannot see it.
+    # These modules are imported by name, or from compiled code, where PyInstaller cannot see it.
     hiddenimports=[name for package in ("kmeans_core", "adbc_driver_manager", "chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
     excludes=UNUSED_MODULES,
     # python-pptx opens "oxml/../templates", so its own folders must be on the disk.
@@ -76,7 +77,8 @@ programs = [
         archive, analysis.scripts, name=name, console=console, icon=icon, exclude_binaries=True,
         version=windows_version() if sys.platform == "win32" else None,
     )
-    # The last one decides whether macOS takes the app for a windowed one.
+    # kmeans-gui comes last, since macOS takes the app for a windowed one only if its last program
+    # is.
     for name, console in (("kmeans-cli", True), ("kmeans-gui", False))
 ]  # fmt: skip
 folder = COLLECT(*programs, binaries, datas, name="kmeans-gui")

@@ -84,9 +84,6 @@ def bootstrap(*arguments: str) -> list[str | Path]:
     return [PYTHON / "python.exe", "packaging/bootstrap.py", *arguments]
 
 
-# Setting up
-
-
 def install_debian_packages() -> None:
     if not all(map(shutil.which, _PROGRAMS)):
         apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
@@ -127,9 +124,11 @@ def from_conda_forge(folder: Path, *what: str) -> None:
 def make_prefix() -> None:
     """Install Windows' Python, and create the Wine prefix that it runs in."""
     from_conda_forge(PYTHON, "python=3.11")
-    for linux_style in ("lib", "bin"):  # Windows ignores case, and would confuse lib with Lib
+    # Remove the Linux-style folders, since Windows ignores case and would confuse lib with Lib.
+    for linux_style in ("lib", "bin"):
         shutil.rmtree(PYTHON / linux_style, ignore_errors=True)
-    shutil.copy(PYTHON / "LICENSE_PYTHON.txt", PYTHON / "LICENSE.txt")  # as python.org names it
+    # Give Python's licence file the name that it has in python.org's build.
+    shutil.copy(PYTHON / "LICENSE_PYTHON.txt", PYTHON / "LICENSE.txt")
     wine("wineboot", "--init")
     wine("winecfg", "-v", "win10")
     fill_wines_gaps(PREFIX / "drive_c" / "windows" / "system32")
@@ -177,9 +176,6 @@ def set_up() -> None:
         ready.touch()
 
 
-# The tasks
-
-
 def check(holds: object, what: str) -> None:
     """Print that the check `what` passed, or exit if it did not."""
     if not holds:
@@ -192,7 +188,9 @@ def check_window(title: str, *command: str | Path) -> None:
     app, search = start(*command), ["xdotool", "search", "--sync", "--onlyvisible", "--name", title]
     window = subprocess.run(search, capture_output=True, text=True, timeout=120).stdout.split()[0]
     time.sleep(10)  # let the app finish clustering and scoring
-    for _ in range(24):  # a key is lost if it comes before a busy Wine has given the window focus
+    # Send Ctrl+Q repeatedly, since a key is lost if it comes before a busy Wine has given the
+    # window focus.
+    for _ in range(24):
         subprocess.run(["xdotool", "windowfocus", window, "key", "ctrl+q"], capture_output=True)
         with suppress(subprocess.TimeoutExpired):
             app.wait(5)
@@ -236,7 +234,8 @@ def build() -> None:
     """Build the app and its installer, then test installing, upgrading and uninstalling."""
     wine(PYTHON / "python.exe", "packaging/build.py", "--folder-only")
     installer = build_installer(CHECKOUT)
-    long_path = ";".join(rf"C:\tools\{number}" for number in range(150))  # too long for NSIS
+    # Test the installer with a PATH that is too long for NSIS's strings.
+    long_path = ";".join(rf"C:\tools\{number}" for number in range(150))
     wine("reg", "add", r"HKCU\Environment", "/v", "Path", "/d", long_path, "/f")
     wine(installer, "/S")
     (app,) = PREFIX.glob("drive_c/users/*/AppData/Local/Programs/K-Means Studio")
@@ -250,7 +249,8 @@ def build() -> None:
     wine(app / "kmeans-cli.exe", "cluster", sample, "--save", "../installed.kmeans")
     check_window("installed.kmeans", program_that_opens(".kmeans"), "../installed.kmeans")
 
-    wine(app / "uninstall.exe", "/S")  # returns at once, while a copy of it does the work
+    # The uninstaller returns at once while a copy of it does the work, so wait for Wine to finish.
+    wine(app / "uninstall.exe", "/S")
     subprocess.run([SERVER, "--wait"], env=_ENVIRONMENT, check=True)
     registry = (PREFIX / "user.reg").read_text(errors="replace")
     check(not app.exists() and "KMeansStudio" not in registry, "uninstalling leaves nothing")

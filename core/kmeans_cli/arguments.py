@@ -27,7 +27,8 @@ _SEPARATOR_NAMES = {name.lower(): mark for mark, name in SEPARATORS.items()} | {
 
 _PASSWORD_IN_URL = re.compile(r"(?<=://).*@|(?<=password=).*", re.DOTALL)
 
-AFTER_THE_LOCK = ("steps", "excluded_rows", "edits", "moves")  # settings that --lock divides
+# The settings that can be given both before and after --lock.
+AFTER_THE_LOCK = ("steps", "excluded_rows", "edits", "moves")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,7 +39,9 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version  # slow to import, and argparse's own needs it first
+        # Look the version up only when asked, since this import is slow and argparse's own action
+        # needs it at start-up.
+        from importlib.metadata import version
 
         print(version("kmeans-studio"))
         parser.exit()
@@ -133,7 +136,8 @@ def parser() -> argparse.ArgumentParser:
     _add_row_scores(refresh)
     refresh.add_argument("--only-moved", action="store_true", help="write only those who moved")
     _add_report(refresh)
-    refresh.set_defaults(replicate=None)  # only `cluster` has this option, which a report reads
+    # A report reads the option --replicate, which only the `cluster` command has.
+    refresh.set_defaults(replicate=None)
     _add_save(refresh)
     _add_json(refresh)
     _add_reading(refresh)

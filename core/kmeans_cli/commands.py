@@ -113,7 +113,8 @@ def cluster(options: Namespace) -> None:
     if options.replicate is not None:
         replication = replicate(findings, Discovery.typed(options.replicate), progress)
     typing_tool = chosen_typing_tool(result, options, progress)
-    if options.save_model:  # first, so that a refusal comes before any other file is written
+    # Save the model first, so that if that is refused, no other file has been written.
+    if options.save_model:
         save_model(result, options.save_model, overwrite_source=options.overwrite_source)
         notices += notices_of_moves(result)
     if typing_tool:

@@ -12,7 +12,8 @@ from kmeans_core.base.wording import shortened
 from kmeans_core.present.command_line import option_words
 from kmeans_core.present.grid import Grid
 
-# The line is wiped with spaces, since the older Windows console prints escape codes as they are.
+# The progress line has this width and is wiped with spaces, since the older Windows console prints
+# escape codes as they are.
 _PROGRESS_WIDTH = 60
 _CLEAR_LINE = f"\r{' ' * _PROGRESS_WIDTH}\r"
 _COLUMNS_ACROSS = 9

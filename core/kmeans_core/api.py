@@ -66,7 +66,7 @@ def cluster(
     else:
         table = _from_frame(data)
     tables = WorkingTables(table)
-    if hasattr(settings.get("join"), "columns"):  # a data frame
+    if hasattr(settings.get("join"), "columns"):  # the table to join was given as a data frame
         settings["join"] = tables.add_joined(_from_frame(settings["join"]))
     result = run(tables, recipe_for(tables, k=k, progress=progress, **settings), progress)
     if details:
@@ -197,7 +197,8 @@ def typing_tool(
     return versions.all
 
 
-_typing_tool = typing_tool  # inside `cluster`, its keyword hides this function's name
+# An alias for use inside `cluster`, whose keyword `typing_tool` hides the function.
+_typing_tool = typing_tool
 
 
 def _saved_model(model: Result | File) -> SavedModel:

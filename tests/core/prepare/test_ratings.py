@@ -147,6 +147,6 @@ def test_a_complete_set_up_says_that_worded_ratings_have_no_order_and_offers_it(
     words = ("Never", "Rarely", "Sometimes", "Often", "Always")
     frame = pd.DataFrame(np.random.default_rng(0).choice(words, (200, 2)), columns=["a", "b"])
     result = cluster(frame, 2, columns=["a", "b"], scale="zscore")
-    (notice,) = (n for n in result.notices if n.key == "unordered-ratings")
+    (notice,) = (n for n in result.notices if n.name == "unordered-ratings")
     assert [choice.order for choice in notice.fixes[0].changes["columns"]] == [words, words]
-    assert "unordered-ratings" not in {n.key for n in cluster(frame, 2).notices}
+    assert "unordered-ratings" not in {n.name for n in cluster(frame, 2).notices}

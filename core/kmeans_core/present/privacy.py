@@ -33,6 +33,7 @@ from kmeans_core.shape.form.recognise import FORM_NOTICE
 from kmeans_core.shape.join_notices import ABOUT_JOINED, NONE_MATCH, SOME_MATCH
 from kmeans_core.shape.mentions import with_values_replaced
 from kmeans_core.shape.steps.spread import NEW_VALUES
+from kmeans_core.store.privacy.masked_levels import names_without, rare_levels
 from kmeans_core.store.privacy.people import (
     FEWEST_PEOPLE,
     WITHHELD,
@@ -41,7 +42,6 @@ from kmeans_core.store.privacy.people import (
     shared_range,
     tiny_clusters,
 )
-from kmeans_core.store.privacy.shared_model import names_without, rare_levels
 from kmeans_core.store.privacy.typed_values import (
     telling_in_column,
     telling_in_steps,

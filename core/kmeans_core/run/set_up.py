@@ -59,6 +59,7 @@ def set_up(
     tables = WorkingTables.of(source)
     table = tables.source
     keywords, before = dict(keywords), Recipe(())
+    is_complete = columns is not None and (log is not None or "scale" in keywords)
     shaping = {
         keyword: keywords.pop(keyword) for keyword in [*keywords] if keyword in STEP_KEYWORDS
     }
@@ -72,8 +73,7 @@ def set_up(
             "order": {name: _levels(levels) for name, levels in (orders or {}).items()},
             "missing_values": {name: _marks(v) for name, v in (missing_values or {}).items()},
         }
-        complete = columns is not None and (log is not None or "scale" in keywords)
-        before = recipe_before_steps(tables, steps, given, progress, complete=complete)
+        before = recipe_before_steps(tables, steps, given, progress, complete=is_complete)
         working = tables.get(before, progress)
         refuse_no_match(working.notices, tables.joined)
         table = working.table
@@ -95,10 +95,9 @@ def set_up(
         chosen = [find_column(table, name) for name in several(columns)]
         recipe = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
         recipe = recipe.with_columns(*chosen, used=True)
-    is_complete = columns is not None and (log is not None or "scale" in settings)
     if is_complete:
         recipe = _without_defaults(table, recipe)
-    if not is_complete:
+    else:
         recipe = replace(recipe, coordinates=guess_coordinates(table))
     recipe = replace(recipe, formats=formats, **settings)
     if isinstance(recipe.size_limit, EqualTotal) and columns is None:

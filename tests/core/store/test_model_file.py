@@ -8,7 +8,7 @@ import pytest
 from kmeans_core import UserError, cluster
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
-from kmeans_core.store.privacy.shared_model import names_without
+from kmeans_core.store.privacy.masked_levels import names_without
 
 
 @pytest.fixture

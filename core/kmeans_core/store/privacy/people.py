@@ -193,3 +193,8 @@ def _count(groups: Ints, n_groups: int, ids: Sequence[Ints]) -> Ints:
         pairs = np.unique(people[rows].astype(np.int64) * n_groups + groups[rows])
         counts = np.minimum(counts, np.bincount(pairs % n_groups, minlength=n_groups))
     return counts
+
+
+def clustered_people(result: Result, groups: Ints, n_groups: int) -> Ints:
+    """Count the clustered people in each group of working rows."""
+    return people_in_working_rows(result, np.where(result.labels >= 0, groups, -1), n_groups)

@@ -15,7 +15,7 @@ from kmeans_core.run.model import Division, Model, PartMap
 from kmeans_core.run.model_columns import JoinedSource, ModelColumn
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.steps import joins_in
-from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
+from kmeans_core.store.privacy.masked_levels import MaskedCategoryStep
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 

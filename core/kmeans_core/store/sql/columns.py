@@ -16,8 +16,8 @@ from kmeans_core.run.sql.nodes import is_null, minus, squared, times, total
 from kmeans_core.run.sql.spelled import Spelled
 from kmeans_core.run.sql.stages import Stages, cell
 from kmeans_core.run.sql.typed import stored_kind
+from kmeans_core.store.privacy.masked_levels import MaskedCategoryStep
 from kmeans_core.store.privacy.people import WITHHELD
-from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
 from kmeans_core.store.saved_model import largest_measurable
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.vocabulary.cells import MISSING_WORDS

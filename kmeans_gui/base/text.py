@@ -49,7 +49,8 @@ def elided_in_the_middle(words: str, metrics: QFontMetrics, width: int) -> str:
     """
     advance = metrics.horizontalAdvance
     if advance(words) > width:
-        # A letter is at least one pixel wide, so the ending that we keep cannot start earlier.
+        # Limit the search for an ending to keep: a letter is at least one pixel wide, so no more
+        # than `width` of them fit.
         first = len(words) - width
         for place in (at for at, letter in enumerate(words) if letter == " " and at > first):
             if (taken := advance(words[place:])) <= width / 2:

@@ -52,9 +52,9 @@ GREY = Colors(
     above="#707070", below="#b8b8b8",
 )  # fmt: skip
 
-# Projects store a colour's index here, and `COLOR_ORDER` says which cluster takes which. The first
-# seven are Okabe and Ito's. The last ten were picked in turn to lie far, in Oklab, from all before
-# them, at a lightness that shows on both backgrounds.
+# The clusters' colours. Projects store a colour's index here, and `COLOR_ORDER` says which cluster
+# takes which. The first seven are Okabe and Ito's. The last ten were picked in turn to lie far, in
+# Oklab, from all before them, at a lightness that shows on both backgrounds.
 CLUSTER_COLORS = {
     "Blue": "#1f7fc1", "Orange": "#e69f00", "Green": "#009e73", "Pink": "#cc79a7",
     "Sky": "#56b4e9", "Rust": "#d55e00", "Yellow": "#c9bd1f", "Violet": "#7e62d9",

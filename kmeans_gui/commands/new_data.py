@@ -31,7 +31,8 @@ from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.sources import Loaded, stamps_of
 from kmeans_gui.widgets.file_dialogs import ask_for_files
 
-_JOB = "open"  # Open uses this job name too, so starting either cancels the other's read
+# The Open command uses this job name too, so starting either command cancels the other's read.
+_JOB = "open"
 _OVERTAKEN = "The clusters changed while the file was read. Choose New data again."
 
 
@@ -48,7 +49,8 @@ class NewData:
         if not (document.input and (server := document.input.database)):
             self._browse_files()
             return
-        from kmeans_gui.dialogs.database import DatabaseDialog  # it loads sqlglot
+        # The dialog is imported late because it loads sqlglot.
+        from kmeans_gui.dialogs.database import DatabaseDialog
 
         DatabaseDialog(
             self._window,
@@ -81,7 +83,8 @@ class NewData:
                 self._bring_in(table, id_column, refit, append, dialog.joined.files)
 
             held = before.working_tables.joined_by(replace(before.recipe, locked_on=None))
-            # A database's joined tables are read again with it, so they need no file.
+            # List the joined tables that may need a new file. Those in a database are read again
+            # from it.
             joined = [
                 n for n, old in held.items() if not (old.input.database and table.input.database)
             ]

@@ -56,7 +56,8 @@ class OpenCommands:
             self._open(input)
 
     def browse_database(self) -> None:
-        from kmeans_gui.dialogs.database import DatabaseDialog  # it loads sqlglot
+        # The dialog is imported late because it loads sqlglot.
+        from kmeans_gui.dialogs.database import DatabaseDialog
 
         DatabaseDialog(self._window, self._document.jobs, self._open).open()
 
@@ -148,7 +149,9 @@ class OpenCommands:
 
     def _load(self, input: Input, done: Callable[[Loaded], None]) -> None:
         def failed(error: UserError) -> None:
-            if isinstance(error, NotConnected):  # a project was saved before its steps had run
+            # The project's steps still have to run in its database, so ask to connect and load it
+            # again.
+            if isinstance(error, NotConnected):
                 self._ask_to_connect(error.input, lambda _: self._load(input, done))
             else:
                 self._document.messages.tell_error("event", error, input)
@@ -160,7 +163,9 @@ class OpenCommands:
         self._shelf.clear()
         self._adopt(loaded, unsaved=False)
         self._saving.seen.update(loaded.stamps)
-        if len(files := loaded.input.files) == 1:  # a stack's files would crowd out all others
+        # Add only a single file to the recent files, since many stacked ones would crowd out all
+        # others.
+        if len(files := loaded.input.files) == 1:
             remember(files[0])
         if (server := loaded.project.table.input.database) and not is_approved(server):
             notice = Notice("not-connected", not_connected(server), (CONNECT,))

@@ -89,7 +89,8 @@ class Recovery(QObject):
         locks = {folder: lock for folder in root.iterdir() if (lock := _lock(folder))}
         crashes = [found for folder in locks if (found := _backups_in(folder))]
         crashes.sort(key=lambda backups: backups[-1].stat().st_mtime)
-        for older in crashes[:-1]:  # older crashes are offered at later starts
+        # Offer only the newest crash's backups. Older ones are offered at later starts.
+        for older in crashes[:-1]:
             locks.pop(older[0].parent).unlock()
         self._locks = locks
         self._offers = crashes[-1] if crashes else []

@@ -25,7 +25,8 @@ class _ChangedOnDisk(UserError):
 class Saving:
     def __init__(self, window: QWidget, document: Document, shelf: SetUpStore) -> None:
         self._window, self._document, self._shelf = window, document, shelf
-        # Each file's stamp when this window last read or wrote it, to detect changes by others.
+        # Each file's version stamp when this window last read or wrote it, to detect changes by
+        # others.
         self.seen: dict[Path, Stamp | None] = {}
 
     def leave(self, then: Then) -> None:
@@ -61,7 +62,7 @@ class Saving:
     def save_as(self, then: Then | None = None) -> None:
         formats = {"K-Means Studio project": PROJECT_SUFFIX}
         if target := ask_where_to_save(self._window, "Save project", self._document.stem, formats):
-            # The file dialog has already asked about replacing.
+            # Allow overwriting, since the file dialog has already asked the user about it.
             self._save_to(target.path, then, may_replace=True)
 
     def _save_to(self, path: Path, then: Then | None, *, may_replace: bool) -> None:
@@ -70,8 +71,8 @@ class Saving:
         def start() -> None:
             project, state = document.as_project(), document.state
 
-            # The worker compares and updates the file's stamp. It runs one write at a time, so this
-            # window's previous save is never mistaken for a change by another program.
+            # Check and update the file's version stamp on the worker. It runs one write at a time,
+            # so this window's previous save is never mistaken for a change by another program.
             def work(job: Job) -> None:
                 if not may_replace and stamp_of(path) not in (None, self.seen.get(path)):
                     raise _ChangedOnDisk(f"{path.name} was changed by another window or program.")
@@ -83,7 +84,8 @@ class Saving:
                 document.messages.confirm("saved", f"Saved {path.name}.")
                 if document.source_table is project.table:
                     document.project_path = path
-                if document.state is state:  # false if the user made changes during the save
+                # Mark the work as saved only if the user changed nothing during the save.
+                if document.state is state:
                     document.mark_saved(project.view)
                     if then and not document.modified:
                         then()

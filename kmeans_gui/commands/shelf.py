@@ -37,7 +37,8 @@ class SetUp:
     state: State
     view: ViewState
     unsaved: bool
-    # The table is kept only if names, pins or set-aside rows refer to its rows, as it can be large.
+    # The sheet's table. Since it can be large, it is kept only if cluster names, pinned runs or
+    # set-aside rows refer to its rows.
     table: Table | None
     earlier: Earlier | None
     joined: Mapping[str, Table]  # the tables that the steps and pinned runs join

@@ -93,7 +93,8 @@ class ClusterMenu(QMenu):
 
     def _add_cluster(self, menu: QMenu, cluster: int, act: Callable[[], None]) -> QAction:
         swatch = theme.swatch(theme.cluster_color(cluster))
-        # Keep the swatch in colour on the menu's title, which is a disabled item.
+        # Keep the colour swatch from being greyed out on the menu's title, which is a disabled
+        # item.
         swatch.addPixmap(swatch.pixmap(32), QIcon.Mode.Disabled)
         return menu.addAction(swatch, text.caption(_title(self._result, cluster), 48), act)
 

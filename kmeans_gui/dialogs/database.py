@@ -41,7 +41,7 @@ from kmeans_gui.widgets.rows.view import RowsView
 
 _JOB, _LAST_URL = "database", "database/last"
 _PREVIEW_ROWS = 100
-_QUERY_ROW = 0  # the list's first entry stands for a query, and the tables follow
+_QUERY_ROW = 0  # the first entry in the list of tables stands for a query of the user's own
 
 
 class DatabaseDialog(Dialog):

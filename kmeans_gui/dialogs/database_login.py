@@ -25,7 +25,8 @@ class LoginForm(QWidget):
 
     def __init__(self, address: Address, changed: Callable[[], None]) -> None:
         super().__init__()
-        self._changed, self._typed = changed, ""  # `_typed` is the server's text at its last edit
+        # `_typed` is the Server field's text at its last edit, which tells pasting from typing.
+        self._changed, self._typed = changed, ""
         self._fields: dict[QLineEdit, QWidget] = {}
         self.kind = Choice("Connect to", lambda _: self._adapt(), {}, _KIND_TIP, width=13)
         self.server = self._field("Server", "db.example.com, or a URL")
@@ -54,7 +55,7 @@ class LoginForm(QWidget):
 
     def show_address(self, address: Address) -> None:
         source = address.host if address.scheme == "odbc" else ""
-        # A URL's other settings, such as sslmode, have no field and are kept here.
+        # Keep the whole address, since a URL's other settings, such as sslmode, have no field.
         self._postgres = Address("postgresql", "") if source else address
         sources = dict.fromkeys(filter(None, [*odbc_sources(), source]))
         self.kind.offer({"": "PostgreSQL"} | {name: f"ODBC: {name}" for name in sources})
@@ -82,7 +83,7 @@ class LoginForm(QWidget):
         """Spread a pasted URL over the fields, so that its password is hidden at once."""
         was_pasted, self._typed = words[:-1] != self._typed, words
         if was_pasted and "://" in words:
-            with suppress(UserError):  # Connect reports it
+            with suppress(UserError):  # ignore a malformed URL for now; pressing Connect reports it
                 self._take_url(words)
 
     def _adapt(self) -> None:

@@ -37,7 +37,7 @@ class OptionsDialog(Dialog):
         self.go = self.buttons.button(Button.Ok)
         self.go.setText(verb)
         self.go.setDefault(True)
-        # Otherwise Cancel would become the default button whenever OK is briefly disabled.
+        # Stop Cancel from becoming the default button whenever OK is briefly disabled.
         self.buttons.button(Button.Cancel).setAutoDefault(False)
 
     def ask(self) -> bool:

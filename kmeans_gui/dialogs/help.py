@@ -66,7 +66,8 @@ class _Pages(QTextBrowser):
             elif look.headingLevel():
                 look.setTopMargin(20)
                 look.setBottomMargin(6)
-            elif not look.nonBreakableLines():  # leave code blocks as they are
+            elif not look.nonBreakableLines():
+                # Space out the paragraphs and list items, but not code blocks.
                 look.setBottomMargin(4 if block.textList() else 10)
                 look.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
             cursor.setBlockFormat(look)

@@ -27,12 +27,14 @@ _FIELDS: dict[str, tuple[str, Mapping[Any, str]]] = {
     "day_first": ("Dates", {True: "Day first (31/12)", False: "Month first (12/31)"}),
 }
 _JOB = "preview"
-ALL_SHEETS = True  # its key in the list of sheets, where no name can equal it
+# The key of the "All sheets" entry in the list of sheets. No sheet's name can equal it.
+ALL_SHEETS = True
 
 
 def sheet_choices(table: Table) -> dict[Any, str]:
     """Return the entries of a list of the table's sheets, with one that stacks them all."""
-    if table.input.database:  # its tables are chosen in the Database dialog
+    # A database's tables are not listed as sheets, since they are chosen in the Database dialog.
+    if table.input.database:
         return {}
     sheets: dict[Any, str] = {sheet: sheet for sheet in table.sheets}
     return sheets | {ALL_SHEETS: "All sheets"} if len(sheets) > 1 else sheets

@@ -32,8 +32,8 @@ class SqlDialog(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs, result: Result) -> None:
         super().__init__(parent, "Score in a database")
         self._jobs, self._result = jobs, result
-        # Copy uses this query and not the editor's text, because the editor turns no-break spaces
-        # into spaces.
+        # The SQL that the Copy button copies. The editor's text would not do, because the editor
+        # turns no-break spaces into spaces.
         self._query = ""
         source = result.source
         stored = next((each.style.sql_type for each in source.columns if each.style.sql_type), None)

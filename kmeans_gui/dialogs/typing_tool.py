@@ -31,7 +31,8 @@ class TypingToolDialog(OptionsDialog):
         self.view.setSelectionMode(GridView.SelectionMode.SingleSelection)
         self.view.selectionModel().currentRowChanged.connect(self._show_choice)
         self.summary = label(wrap=True)
-        # Room for two lines keeps the table from moving under the pointer.
+        # Reserve two lines for the summary, so that the table does not move under the pointer when
+        # it wraps.
         self.summary.setMinimumHeight(2 * self.summary.fontMetrics().lineSpacing() + 4)
         longest = max(len(line.label) for line in self.view.grid.rows)
         self.lay_out(

@@ -46,7 +46,7 @@ _FOUND_AGAIN = "This change unlocks the clusters, and they are found again. Undo
 class Document(QObject):
     """Holds the open work on the GUI thread. A failed or cancelled job leaves it as it was."""
 
-    # Emitted when a table has been read: the last moment to make panels for it.
+    # Emitted when a table has been read but is not yet open, so that panels can be created for it.
     about_to_open = Signal()
     opened = Signal()  # emitted for a new working table, from a file or a change of steps
     reshaping_changed = Signal()
@@ -56,8 +56,8 @@ class Document(QObject):
     modified_changed = Signal()  # emitted when the unsaved work may have changed
     page_changed = Signal()
     other_side_chosen = Signal()  # emitted when the user picks what to compare the run with
-    view_requested = Signal(str)  # carries the title of the tab to open
-    # Carries a Fix that only the window can apply, and its Input or None.
+    view_requested = Signal(str)  # asks the window to open the tab with this title
+    # Asks the window to apply a notice's Fix. It carries the Fix, and its Input or None.
     fix_requested = Signal(object, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -71,7 +71,8 @@ class Document(QObject):
         self.undo_stack = self.history.undo_stack
         self.input: Input | None = None  # where the table came from, for reading it again
         self.project_path: Path | None = None
-        self.earlier: Earlier | None = None  # the file before this one, after New data
+        # The previous file and its clusters, after the New data command.
+        self.earlier: Earlier | None = None
         self.view = self._saved_view = ViewState()
         self._was_saved = False  # whether the work was ever saved; Undo does not reset this
         self._when_settled: list[Callable[[], None]] = []
@@ -180,8 +181,6 @@ class Document(QObject):
             joined=self.reshaper.tables.joined,
         )
 
-    # Opening a table or a project.
-
     def adopt(self, input: Input, project: Project, baseline: Baseline) -> None:
         """Replace all that is open with `project`, and cluster it if it has no current result."""
         self.about_to_open.emit()
@@ -223,8 +222,6 @@ class Document(QObject):
         self.opened.emit()
         self.focus.selection_changed.emit()
         self.reshaping_changed.emit()
-
-    # Editing the settings and the clusters.
 
     def edit(self, text: str, **changes: Any) -> None:
         """Change the settings or the clusters' names, in one step of Undo that `text` names."""
@@ -306,7 +303,7 @@ class Document(QObject):
     def _follow_state(self, left: State) -> None:
         state = self.state
         self.messages.tell("event")
-        # Each working table has its own advice on columns, so new advice means a new table.
+        # Detect a new working table by its advice on columns, since each table has its own.
         if state.baseline.advice is not left.baseline.advice:
             self.jobs.cancel_lanes("view")
             self._take_table_of(state.recipe)
@@ -325,8 +322,6 @@ class Document(QObject):
         has_new_looks = state.looks is not None and state.looks != left.looks
         is_shown = result and not self.fitter.running and differs_by_written_k(result, state.recipe)
         return bool(has_new_looks and is_shown)
-
-    # Running a fit, and waiting for it.
 
     def refit(self) -> None:
         if self.reshaper.tables and self.working is not None:
@@ -362,7 +357,8 @@ class Document(QObject):
 
     def _reshaping_failed(self) -> None:
         self.reshaping_changed.emit()
-        self.edited.emit()  # resets the controls to the unchanged recipe
+        # Reset the controls to the recipe, which the failed steps left unchanged.
+        self.edited.emit()
         self._call_waiting()
 
     def _call_waiting(self) -> None:
@@ -378,8 +374,6 @@ class Document(QObject):
 
     def _tell_not_written(self) -> None:
         self.messages.tell_error("event", UserError("Stopped, so your file was not written."))
-
-    # The view, which a project keeps and Undo leaves alone
 
     def change_view(self, **changes: Any) -> None:
         earlier, self.view = self.view, replace(self.view, **changes)

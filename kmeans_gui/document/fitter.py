@@ -44,9 +44,9 @@ class Fitter(QObject):
     """Fits the current recipe, and records Auto's choices and the clusters' names and colours."""
 
     space_changed = Signal()
-    frame_arrived = Signal(object)  # carries the rows' labels from an unfinished fit
-    auto_chose = Signal()  # emitted once the recipe has taken Auto's settings
-    # Carries a new result's number of clusters, just before the panels are told of the result.
+    frame_arrived = Signal(object)  # emitted during a fit with the rows' labels so far
+    auto_chose = Signal()  # emitted once the settings that Auto chose are in the recipe
+    # Emitted with a new result's number of clusters, just before the panels are told of the result.
     accepted = Signal(int)
     ended = Signal()  # emitted when a fit ends, whether or not it gave a new result
 
@@ -102,7 +102,8 @@ class Fitter(QObject):
                     state.looks or looks_after_rerun(result, state.names, guide)
                 )
             clusterer = prepared(recipe, kept, job)
-            if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
+            # Run Auto's trials only now, so that the map is on screen while they run.
+            if state.baseline.awaits_auto:
                 recipe, baseline = state.baseline.after_auto(table, recipe, job)
                 job.post(partial(self._take_auto, recipe), baseline)
                 clusterer = prepared(recipe, clusterer, job)
@@ -128,14 +129,15 @@ class Fitter(QObject):
         for outdated in ("fit", "verdict"):
             self._messages.tell(outdated)
         departures = check_defaults(self._history.state.baseline.advice, result.recipe)
-        # A reliable scale needs no attention, and its dialog shows its alpha.
+        # Hide the notice that a scale is reliable: it needs no attention, and the scale's dialog
+        # shows Cronbach's alpha.
         notices = [notice for notice in result.notices if notice.name != RELIABLE_SCALE]
         self._messages.tell("result", [*notices, *departures])
         self._end()
 
     def end_early(self) -> None:
         """Keep the earlier result on screen after a fit failed or was cancelled."""
-        # These notices belong to the last result, and their buttons would bring its settings back.
+        # Clear the last result's notices, since their buttons would bring its settings back.
         self._messages.tell("result")
         self._end()
 
@@ -195,7 +197,8 @@ class Fitter(QObject):
         own, old = state.recipe, before.recipe
         is_taken_back = replace(own, edits=old.edits, moves=old.moves, k=old.k) == old
         is_taken_back &= len(own.in_effect("edits")) <= len(old.in_effect("edits"))
-        # Edits and moves that the user took back are no loss. Leaving a cluster out ends its moves.
+        # Work out which cluster edits and moved rows the user still wants, since those that they
+        # took back are no loss. Leaving a cluster out ends its moves.
         wanted = (
             own
             if is_taken_back

@@ -12,7 +12,8 @@ NO_SELECTION = np.empty(0, np.intp)
 
 class Focus(QObject):
     selection_changed = Signal()
-    rows_requested = Signal(object, str)  # carries table rows to list, and their description
+    # Asks to list some of the table's rows. It carries the rows and their description.
+    rows_requested = Signal(object, str)
     cluster_chosen = Signal()
     comparison_changed = Signal()
 
@@ -20,7 +21,7 @@ class Focus(QObject):
         super().__init__(parent)
         self.selection: Ints = NO_SELECTION
         self.listing: Listing | None = None  # the filter on the table of rows; None shows all
-        self.cluster = 0  # the cluster that is being explained
+        self.cluster = 0  # the cluster that the Explain panel shows
         # The current comparison of two runs, and the other run's title.
         self.comparison: tuple[Comparison, str] | None = None
         self._selected_in_comparison = False
@@ -52,7 +53,7 @@ class Focus(QObject):
     def follow_result(self, k: int) -> None:
         """Drop what referred to the previous result. The new one has `k` clusters."""
         self._k, self.cluster = k, min(self.cluster, k - 1)
-        # The selected rows came from a cell of the previous run's comparison.
+        # Clear the selection if it came from a cell of the previous run's comparison.
         if self._selected_in_comparison:
             self.clear_selection()
         self.comparison = None

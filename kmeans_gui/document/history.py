@@ -30,7 +30,8 @@ class History(QObject):
         """Start the history afresh from these settings, with nothing to undo."""
         self.state = self.last_entered = state
         self.undo_stack.clear()
-        self.undo_stack.setClean()  # clearing an empty stack does not mark it as clean
+        # Mark the Undo stack as clean, which `clear` does not do if it is already empty.
+        self.undo_stack.setClean()
 
     def push(self, text: str, state: State) -> None:
         """Change to these settings in one step of Undo, which `text` names."""

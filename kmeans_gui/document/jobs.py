@@ -21,7 +21,8 @@ _THREADS: dict[Lane, int] = {"file": 1, "fit": 2, "score": 1, "view": 2, "backup
 # The status bar shows the first of these kinds of job that is running.
 _ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")
 _TICK_MS = 40
-# The least time between two pictures of an unfinished fit. Drawing holds the GIL, and slows it.
+# The least time between two redraws of an unfinished fit. Drawing holds the GIL, which slows the
+# fit.
 _FRAME_SECONDS = 0.25
 _OUT_OF_MEMORY = "There is not enough memory for this. Close other programs, or use fewer columns."
 
@@ -52,7 +53,8 @@ class Job(Progress):
         self._next_frame_at = self._next_frame_at or started + _FRAME_SECONDS
         if self.wants_frames and self.frame is None and started >= self._next_frame_at:
             self.frame = frame.labels()
-            # Labelling all rows for a picture may take a fifth of the fit's time, and no more.
+            # Delay the next redraw, so that labelling all rows for redraws takes at most a fifth of
+            # the fit's time.
             self._next_frame_at = started + max(_FRAME_SECONDS, 5 * (time.monotonic() - started))
 
     def post(self, receive: Callable[[_Answer], None], answer: _Answer) -> None:
@@ -64,7 +66,7 @@ class Jobs(QObject):
     """Starts and cancels jobs from the GUI thread. A job cancels any older one of its name."""
 
     ticked = Signal()  # emitted often while any job runs, and once when the last has ended
-    refused = Signal(object)  # carries a UserError that its job did not handle
+    refused = Signal(object)  # emitted with a UserError that its job did not handle
     _sent = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -111,7 +113,8 @@ class Jobs(QObject):
             tell(UserError(f"This failed for an unexpected reason ({cause})."))
             if isinstance(error, Exception):
                 raise error
-            # Raised as it is, a library's SystemExit or KeyboardInterrupt would close the window.
+            # Wrap a library's SystemExit or KeyboardInterrupt, which would otherwise close the
+            # window.
             raise RuntimeError(f"The job {name} was stopped by {error!r}") from error
 
         def run() -> None:
@@ -120,7 +123,8 @@ class Jobs(QObject):
                 job.post(end, (done, work(job)))
             except MemoryError:
                 job.post(end, (fail, UserError(_OUT_OF_MEMORY)))
-            except BaseException as error:  # a panic in a Rust library is no Exception
+            except BaseException as error:
+                # Catch BaseException, since a panic in a Rust library is not an Exception.
                 job.post(end, (fail, error))
 
         self._pools[lane].submit(run)

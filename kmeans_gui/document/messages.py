@@ -12,7 +12,7 @@ from kmeans_gui.document.notice_ranks import rank_of
 
 MessageLevel = Literal["error", "done", "info"]
 
-# A newer message on a topic replaces the older ones.
+# What a message is about. A newer message on a topic replaces the older ones.
 Topic = Literal["event", "recovery", "work", "fit", "table", "result", "verdict", "backup"]
 _ORDER: tuple[Topic, ...] = get_args(Topic)
 # The messages on these topics are ranked together, after those that answer what the user just did.

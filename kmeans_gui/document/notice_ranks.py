@@ -3,18 +3,18 @@
 # The notices' names, from the most pressing group to the least. Any other notice ranks with the
 # empty group, so that a new one is neither first nor buried.
 _GROUPS: tuple[tuple[str, ...], ...] = (
-    # The rows are not yet what is to be clustered, or they were made from other rows.
+    # Notices that the rows still need summarising, or say how they were summarised.
     ("repeating-id", "summary-form"),
-    # The clusters mean something else than the user would assume.
+    # Notices that the clusters mean something other than the user would assume.
     ("level-out", "series", "weights-ignored", "no-dense-groups", "outlier-cluster"),
-    # The result may be wrong or biased until the user has decided something.
+    # Notices that the result may be wrong or biased until the user has decided something.
     (
         "code-for-unknown", "date-order", "decimal-mark", "ids-alike", "inner-totals",
         "left-out-differ", "mixed-units", "no-header", "no-structure", "not-numbers", "row-weight",
         "survey-design", "unsaved-formulas",
     ),
     (),
-    # The app did the usual thing, and says so.
+    # Notices that only report a routine decision of the app.
     (
         "counted-to", "encoding", "filled", "header-rows", "mislabelled", "names-changed",
         "partly-known", "row-names", "same-names", "side-notes",

@@ -90,13 +90,16 @@ class Reshaper(QObject):
 
         def done(found: StepChange) -> None:
             state = self._history.state
-            # The user edited the settings while the steps ran.
+            # If the user edited the settings while the steps ran, run the steps again with those
+            # edits.
             if earlier is None and state.recipe != began.recipe:
                 rest = {name: value for name, value in changes.items() if name != "looks"}
                 self.reshape(text, began.replay_on(state.recipe, wanted), **rest)
                 return
             tables.put(found.recipe, found.working)
-            was_stale = state.names is not began.names  # a cluster was renamed while the steps ran
+            # Detect whether a cluster was renamed while the steps ran, so that the new name is not
+            # lost.
+            was_stale = state.names is not began.names
             fresh = {name: v for name, v in changes.items() if not (was_stale and name == "looks")}
             self._push(text, replace(state, **fresh).after(found))
             if state.pinned and not self._history.state.pinned:

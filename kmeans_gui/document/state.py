@@ -27,8 +27,9 @@ class State:
     renumbers: bool = False  # whether the next run takes its numbers and edits from the last one
     # Whether the user has named, edited or saved clusters, after which Auto changes nothing.
     is_finished: bool = False
-    past: tuple[PastRun, ...] = ()  # the fits so far, with the latest last
-    lock: Lock | None = None  # the clusters of a locked recipe
+    # The earlier fits, which return if their settings do; the latest is last.
+    past: tuple[PastRun, ...] = ()
+    lock: Lock | None = None  # the locked clusters, in which rows are placed without fitting
     # The recipe, names and colours of locked clusters that a change of settings unlocked. Changing
     # back restores them.
     lapsed: tuple[Recipe, tuple[Look, ...] | None] | None = None
@@ -96,8 +97,8 @@ class State:
                 group_keys(earlier.recipe.steps) != group_keys(old.steps)
                 and recipe.steps == old.steps
             ):
-                # The settings made in between were for another kind of row, so restore the earlier
-                # ones.
+                # Restore the settings from before the unlocking, since those made in between were
+                # for another kind of row.
                 recipe = old
             again = replace(self, recipe=recipe, looks=looks, renumbers=False, lapsed=None)
             if again.holds_lock:

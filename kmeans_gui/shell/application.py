@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _COLLECT_MS = 1_000
 # Python's thread switch interval. One repaint takes the GIL many times, and at the default a busy
-# worker delays each by 5 ms. Windows waits in whole milliseconds, and busy-waits for less.
+# worker delays each by 5 ms. Windows gets 1 ms, since it busy-waits for anything shorter.
 _SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0005
 
 

@@ -25,8 +25,9 @@ class MainWindow(QMainWindow):
     """The window's frame, which only signals the user's requests. A `Controller` acts on them."""
 
     browse_requested = Signal()
-    open_requested = Signal(object)  # carries a list of paths
-    closing = Signal(object)  # carries the QCloseEvent; ignore that to keep the window open
+    open_requested = Signal(object)  # emitted with a list of the paths to open
+    # Emitted with the QCloseEvent; a receiver ignores that event to keep the window open.
+    closing = Signal(object)
 
     def __init__(self) -> None:
         show_appearance()

@@ -36,7 +36,8 @@ class Spacer(Enum):
 class Action:
     name: str
     mnemonic: str  # the letter of the name that is underlined in its menu
-    # A ready-made QAction, such as Undo, keeps its own text and enabled state.
+    # The function that the action calls, or a ready-made QAction such as Undo, which keeps its own
+    # text and enabled state.
     run: Callable[[], object] | QAction
     key: QKeySequence.StandardKey | str = ""
     needs: Need = "nothing"

@@ -29,12 +29,12 @@ from kmeans_gui.widgets.controls import STRETCH, boxed, column, row, rule
 from kmeans_gui.widgets.maximizer import PanelMaximizer
 from kmeans_gui.widgets.tabs import Tabs
 
-# Table tabs that appear only with one view. The first of them opens with that view.
+# For each plot tab, the table tabs that appear only with it. The first of them opens with it.
 _TABLES_OF_A_VIEW = {"Compare": ("Both runs", "Runs", "Other preparations"), "Changes": ("Drift",)}
-# Views whose tabs stay hidden until they are chosen in the menu, so that the page starts simple.
+# The plot tabs that stay hidden until they are chosen in the menu, so that the page starts simple.
 _ON_REQUEST = ("Hierarchy", "Scores")
-# Each view's initial share of the height, in thousandths; the tables get the rest. Beside the
-# map, that is ten lines of centres under three of names in a window of 1366x768.
+# Each plot tab's initial share of the height, in thousandths; the tables get the rest. The map's
+# share leaves room for three lines of cluster names and ten of centres in a window of 1366x768.
 _VIEW_HEIGHTS = {"Map": 500, "Explain": 640, "Compare": 490, "Steps": 680}
 _VIEW_HEIGHTS |= {"Hierarchy": 590, "Scores": 590, "Changes": 540}
 
@@ -45,8 +45,8 @@ class Workspace(QFrame):
         self._document = document
         self._lacks_result = False
         self.columns, self.settings = ColumnsPanel(document), SettingsPanel(document)
-        # Order matters: panels queue their slow calculations in the order in which they are
-        # created.
+        # The order of these panels matters: they queue their slow calculations in the order in
+        # which they are created.
         self.map, self.choose_k = MapPanel(document), ChooseKPanel(document)
         self.headline, self.notices = Headline(document), NoticeBar(document)
         self.alternatives = AlternativesPanel(document)
@@ -160,7 +160,8 @@ class Workspace(QFrame):
         for name in own:
             self.tables.offer_tab(name, True)
         if own or self.tables.current in others:
-            # A replication has no second run for the first of Compare's tables to show.
+            # Do not open the "Both runs" table for a replication check, which has no second run to
+            # show.
             is_idle = title == "Compare" and self._document.view.shows_replication
             self.tables.show_tab(own[0] if own and not is_idle else "Clusters")
         for name in others:
@@ -171,7 +172,8 @@ class Workspace(QFrame):
 
     def _show_rows(self, rows: Ints) -> None:
         if len(rows):
-            # Leave a maximised map in place for a selection, which is visible on the map.
+            # Bring the tables into view, unless the rows are the selection, which a maximised map
+            # already shows.
             if rows is not self._document.focus.selection:
                 self.maximizer.reveal(self.tables)
             self.tables.show_tab("Rows")

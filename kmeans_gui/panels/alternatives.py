@@ -33,8 +33,8 @@ class AlternativesPanel(Panel):
         self.setProperty("card", True)
         self.tools.hide()
         self._origin = Recipe(())  # the recipe of the result that the cards were found for
-        # The k of the result that the cards were found for. Naming a cluster writes it to the
-        # recipe.
+        # The k of the result that the cards were found for. It is kept apart because naming a
+        # cluster writes k into the recipe.
         self._origin_k: int | None = None
         self._is_complete = False  # whether the search for alternatives ran to its end
         self.cards = [AlternativeCard() for _ in range(MOST_SHOWN)]
@@ -116,8 +116,8 @@ class AlternativesPanel(Panel):
         if card.alternative:
             goes_back = _gives(self.document.recipe, card.alternative)
             recipe = self._origin if goes_back else card.alternative.recipe
-            # Passing names and colours makes the recipe run as it is, without edits from earlier
-            # results.
+            # Passing `looks` (the clusters' names and colours), even as None, makes the recipe run
+            # as it is, without edits from earlier results.
             self.document.edit("Other grouping", recipe=recipe, looks=None)
 
 

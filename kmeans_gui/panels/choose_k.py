@@ -49,7 +49,7 @@ class ChooseKPanel(Panel):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        # The outcome was changed in another panel.
+        # Refresh if the outcome column was changed in another panel while this one was hidden.
         if self.outcome.key != self.document.view.outcome:
             self.refresh()
 
@@ -75,8 +75,8 @@ class ChooseKPanel(Panel):
             for point in findings.clusterer(job).curve(job):
                 job.post(self._show_point, point)
 
-        # Request the scores only after the elbow, so that the verdict is ahead of them in the
-        # queue.
+        # Request the scores for each k only after the elbow is done, so that the verdict is ahead
+        # of them in the job queue.
         def swept(_: None) -> None:
             self.ask(
                 "separation",
@@ -150,7 +150,8 @@ class ChooseKPanel(Panel):
 
     def _show_suggestion(self, suggestion: Suggestion) -> None:
         self.plot.suggested = suggestion.k
-        # Auto's reason for the method holds only for the columns on which it chose.
+        # Show Auto's reason for the method only if the user has not changed the columns on which it
+        # chose.
         is_changed = self.document.state.baseline.own_columns(self.document.recipe)
         why_method = "" if is_changed else self.document.auto_reason("method")
         self._say_why(why_method or suggestion.reason)

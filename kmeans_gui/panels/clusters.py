@@ -34,7 +34,7 @@ _TAB_STEPS: dict[int, int] = {Qt.Key.Key_Tab: 1, Qt.Key.Key_Backtab: -1}
 
 
 class _NameEditor(QLineEdit):
-    tabbed = Signal(int)  # carries 1 to rename the next cluster, or -1 the previous one
+    tabbed = Signal(int)  # emitted with 1 to rename the next cluster, or -1 for the previous one
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:

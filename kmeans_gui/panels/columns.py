@@ -253,8 +253,8 @@ class ColumnsPanel(QFrame):
         self._document.edit(f"Reread {in_brief(names)}", recipe=recipe)
 
     def _mark_missing(self) -> None:
-        # Tabbing through the field unedited must not copy one column's values to the other selected
-        # ones.
+        # Do nothing if the field was not edited, or tabbing through it would copy one column's
+        # codes for "missing" to the other selected ones.
         if not self.unknown.isModified():
             return
         self.unknown.setModified(False)

@@ -26,7 +26,8 @@ from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN
 from kmeans_gui.widgets.rows.view import RowsView
 
-ALL_ROWS, REQUESTED, LEFT_OUT = "all", "requested", -1  # filter keys; a cluster's key is its index
+# The keys of the row filter's entries, besides the clusters, whose key is their index.
+ALL_ROWS, REQUESTED, LEFT_OUT = "all", "requested", -1
 _FILE_ORDER = -1
 _SELECTION_TIP = "Filters the table by the selected rows, as a step on the Data page."
 

@@ -112,7 +112,8 @@ class ExplainPanel(Panel):
 def _typical_rows(findings: Findings, cluster: int) -> Grid:
     result = findings.result
     used = result.model.preparation.spans
-    # Used columns come first, but after the table's first column, which usually identifies the row.
+    # Show the table's first column, which usually identifies the row, then the clustered columns,
+    # then the rest.
     first, *rest = result.table.columns
     columns = [first, *sorted(rest, key=lambda column: column.name not in used)][
         :_MOST_EXPLAINED_COLUMNS

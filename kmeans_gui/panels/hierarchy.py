@@ -60,8 +60,8 @@ class HierarchyPanel(Panel):
             found, stages = hierarchy(job), list[HierarchyLevel]()
             for stage in found.stages(result, job):
                 stages.append(stage)
-                # Draw a new hierarchy column by column. When redrawing the same one, wait for all
-                # columns.
+                # Draw a new hierarchy one k at a time, as each arrives. When redrawing the same
+                # one, wait for all.
                 if found is not kept:
                     job.post(show_stages, stages.copy())
             return stages

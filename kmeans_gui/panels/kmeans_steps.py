@@ -27,7 +27,8 @@ from kmeans_gui.widgets.panel import Panel
 
 PLAY_MS = 450
 RUNS_KEPT = 6
-_LOOK_AHEAD = 30_000_000  # the work allowed for previewing where a run ends, in cells times steps
+# The work allowed for looking ahead to where the animated run ends, in cells times steps.
+_LOOK_AHEAD = 30_000_000
 _STARTS = {"random": "Start from random rows", "plus-plus": "Start from k-means++"}
 _STORY = {
     "start": ("Start", "A few rows are picked as the first centres."),

@@ -89,7 +89,8 @@ class MapPanel(Panel):
         self._draw()
 
     def _choose(self, part: str, key: AxisKey | None) -> None:
-        if part != "color":  # store both axes, or the other one might be chosen automatically again
+        # When one axis is chosen, store both, or the other might be chosen automatically again.
+        if part != "color":
             self.document.change_view(x=self.across.key, y=self.up.key)
         self.document.change_view(**{part: key})
         self._draw()
@@ -117,7 +118,7 @@ class MapPanel(Panel):
 
         def work(job: Job) -> tuple[_Keys, MapPicture]:
             keys = space.chosen_axes(view)
-            # Reusing the axes keeps the user's zoom.
+            # Reuse the axes already drawn if they are unchanged, which keeps the user's zoom.
             axes = drawn if drawn_for == _basis(space, keys) else None
             return keys, map_picture(
                 axes or (space.axis(keys[0]), space.axis(keys[1])),

@@ -21,7 +21,7 @@ _LINES = 2  # the lines of text that the bar has room for
 class NoticeLine(QFrame):
     """Shows one notice with its buttons."""
 
-    acted = Signal()  # sent just before one of the notice's own buttons takes effect
+    acted = Signal()  # emitted just before one of the notice's own buttons takes effect
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -55,7 +55,8 @@ class NoticeLine(QFrame):
         for name, act in actions:
             # With `autoDefault`, Enter presses the button.
             button = QPushButton(text.caption(name, 26), autoDefault=True)
-            # A click must not move the focus to a button that then disappears.
+            # Give the button focus only by Tab, since a click would leave the focus on a button
+            # that then disappears.
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.setAccessibleName(name)
             button.clicked.connect(self.acted)
@@ -167,13 +168,14 @@ class NoticeBar(NoticeLine):
     def _show_first(self) -> None:
         waiting = self._waiting()
         message = waiting[0] if waiting else None
-        # Advice waits until the pointer has left, or a click could land on another's button.
+        # Do not replace the notice by mere advice while the pointer is over it, or a click could
+        # land on the new notice's button.
         is_advice = message is not None and message.level == "info"
         if is_advice and self.underMouse() and _is_among(self.message, waiting):
             message = self.message
         if message is not self.message:
             self.show_message(message)
-        # Showing a widget that has no parent yet would flash it up as a separate window.
+        # Show the bar only once it has a parent, or it would flash up as a separate window.
         if message is None or self.parentWidget():
             self.setHidden(message is None)
         self._fit_words()

@@ -56,7 +56,7 @@ class ScoresPanel(Panel):
         self.silhouettes.hide()
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        # A mixture is judged by its likelihood, whose table takes the whole width.
+        # For a mixture, give the whole width to its table of likelihood statistics.
         has_fits = has_fit_table(result)
         self.bootstrap.setVisible(has_fits)
         self._right.setVisible(not has_fits)

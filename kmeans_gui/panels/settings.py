@@ -57,7 +57,8 @@ class SettingsPanel(QFrame):
         self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
         shapes = self.choices["covariance"]
         self._advanced_form.setRowVisible(shapes, False)
-        # The box shows the form in effect, so its list needs no entry for the method's usual one.
+        # List only the named covariance forms. The box shows the one in effect, so it needs no
+        # entry for "default".
         shapes.offer({key: COVARIANCES[key].title for key in COVARIANCE_FORMS})
         shapes.explain({key: COVARIANCES[key].when_to_use for key in COVARIANCE_FORMS})
         document.edited.connect(self._show)
@@ -127,8 +128,8 @@ class SettingsPanel(QFrame):
             value = getattr(recipe, name)
             set_quietly(number, on_auto if value is None else value)
             number.setToolTip(text.tip(SETTINGS[name].about, reason(name)))
-        # Name any advanced settings on the fold's button, since a notice can change them while it
-        # is closed.
+        # Name any changed advanced settings on the button that unfolds them, since a notice can
+        # change them while they are hidden.
         unusual = recipe.advanced_choices
         self.fold.setText(f"Advanced: {', '.join(unusual)}" if unusual else "Advanced")
         about = f"Distance: {SETTINGS['distance'].tip(recipe.distance_in_effect)}"

@@ -28,7 +28,8 @@ class CostPlot(Figure):
         self._plot.clear()
         for costs in self._runs:
             color = self.colors.accent if costs is self._runs[-1] else self.colors.faint
-            steps = [(place + 1) / 2 for place in range(len(costs))]  # two steps make one round
+            # Number the steps in halves, since assigning rows and moving centres make one round.
+            steps = [(place + 1) / 2 for place in range(len(costs))]
             self._plot.plot(steps, list(costs), pen=self.pen(color), antialias=True)
             self._plot.plot(
                 steps[-1:],

@@ -36,7 +36,7 @@ class Drawing(Figure):
         super().__init__(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(6, 4, 6, 4)
-        # Where text was cut, with the full text for a tooltip.
+        # The boxes in which text was cut short, each with the full text for a tooltip.
         self.cut_short: list[tuple[QRectF, str]] = []
         self._canvas = _Canvas(self)
         self.addItem(self._canvas)

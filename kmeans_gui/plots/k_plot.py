@@ -13,22 +13,26 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
 
-# Each score's theme colour, pyqtgraph symbol and legend glyph. No cluster has these colours.
+# Each score's theme colour, pyqtgraph symbol and legend glyph. The colours are not those of any
+# cluster.
 _SCORES = {
     "Separation": ("text", "o", "●"),
     "Stability": ("faint", "s", "■"),
     "Outcome": ("above", "t1", "▲"),
 }
-# The word "suggested" goes below a point above this percentage, or it would be cut off.
+# If the suggested k's point lies above this percentage, its label goes below it, or it would be cut
+# off.
 _HIGH = 78
-_STEEP = 12  # a fall of this many percent from one k to the next is steep
+# The elbow curve counts as steep where it falls by this many percentage points from one k to the
+# next.
+_STEEP = 12
 _LINES_FOR_TWO_PLOTS = 14  # the least height, in lines of text, at which both plots can be read
 
 
 class KPlot(Figure):
     k_picked = Signal(int)
     resized = Signal()
-    view_requested = Signal(str)  # carries the title of the tab to open
+    view_requested = Signal(str)  # asks the window to open the tab with this title
 
     def __init__(self) -> None:
         super().__init__("Number of clusters")

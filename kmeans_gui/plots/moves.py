@@ -21,7 +21,7 @@ _OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.62
 
 
 class MovesDrawing(Drawing):
-    band_chosen = Signal(int, int)  # carries the clicked band's earlier and current cluster
+    band_chosen = Signal(int, int)  # emitted with the clicked band's earlier and current cluster
 
     def __init__(self) -> None:
         super().__init__("Who moved")

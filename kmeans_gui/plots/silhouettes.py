@@ -17,7 +17,7 @@ from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import CENTER, LEFT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
-_STEPS = 200  # quantiles drawn for each cluster; more would not show
+_STEPS = 200  # the silhouette quantiles drawn for each cluster; more would not be visible
 _CHIP, _GAP = 17.0, 4.0
 
 

@@ -49,7 +49,8 @@ def log_values(form: str, low: float, high: float, most: float) -> list[float]:
         )
         best = sorted(value for value in signed if first <= value <= last)
         gaps = np.diff(FORMS[form].apply(np.array(best)))
-        # The median gap decides, because the gaps of log(1+x) near zero are always narrow.
+        # Judge the ticks' spacing by its median, because on a log(1+x) axis those near zero are
+        # always close together.
         if len(best) < 2 or np.median(gaps) >= least_gap:
             break
     return best if len(best) >= 3 else round_values(first, last, most)

@@ -16,7 +16,7 @@ from kmeans_gui.widgets.controls import OneLine, column, label, row, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
-# The most columns of counts that fit beside the picture in a window 1,366 pixels wide.
+# The most columns of counts that fit beside the flow diagram in a window 1,366 pixels wide.
 _MOST_BESIDE_THE_PICTURE = 9
 _NO_ID = "To see who moved, bring the file in with a column to match the rows by."
 

@@ -41,7 +41,8 @@ from kmeans_gui.widgets.controls import (
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
-# What to compare with: a pin's index, a column's name, a replication, or None for raw values.
+# What to compare the run with: a pinned run's index, a column's name, a replication check, or None
+# for raw values.
 Side = int | str | Discovery | None
 _INDEX = "Agreement is the adjusted Rand index."
 

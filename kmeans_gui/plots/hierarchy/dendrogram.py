@@ -11,7 +11,7 @@ from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT
 from kmeans_gui.plots.hierarchy.k_picker import _CHIP_SIZE, KPicker
 
 _TALLEST_BAR, _BAR_OVER_NAMES = 26, 4
-_SMALLEST_TYPE = 8  # the fewest pixels across a leaf in which its name can be read
+_SMALLEST_TYPE = 8  # a leaf's name is drawn only if the leaf is this many pixels wide
 
 
 class DendrogramDrawing(KPicker):

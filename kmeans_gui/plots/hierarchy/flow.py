@@ -24,7 +24,8 @@ class FlowDrawing(KPicker):
     def __init__(self) -> None:
         super().__init__("How the clusters divide")
         self.stages: Sequence[HierarchyLevel] = ()
-        self.places = 1  # the number of columns to leave room for, including those not yet computed
+        # The number of values of k to leave room for, including those not yet computed.
+        self.places = 1
         self.columns: dict[int, QRectF] = {}
         self._bars: list[tuple[QRectF, HierarchyLevel, int]] = []
 
@@ -54,8 +55,8 @@ class FlowDrawing(KPicker):
             self._draw_heading(painter, stage.k)
             heights = stage.shares.sum(axis=(0, 2)) * scale + gap
             tops.append(area.center().y() - (heights.sum() - gap) / 2 + heights.cumsum() - heights)
-        # Each bar is divided by current cluster. Order the parts by their height in the last
-        # column, so that bands cross less.
+        # Each bar is divided among the current clusters. Stack those parts in the order in which
+        # the clusters lie in the last column, so that bands cross less.
         last = self.stages[-1].shares.sum(axis=0)
         order, stretches = np.argsort(tops[-1] @ last / np.maximum(last.sum(axis=0), 1e-12)), []
         for stage, top in zip(self.stages, tops, strict=True):
@@ -104,7 +105,8 @@ class FlowDrawing(KPicker):
             for shown in np.flatnonzero(heights > _THINNEST).tolist():
                 stretch = QRectF(bar.left(), tops[cluster, shown], _BAR, heights[shown])
                 painter.fillRect(stretch, self.color_of(shown))
-                # A part that fills its whole bar may also use the gap around it for its number.
+                # A cluster that fills a whole bar may also use the gap around the bar for its
+                # number.
                 room = heights[shown] + _GAP * (heights[shown] == heights.sum())
                 if stage.k == self.current and room >= _CHIP_SIZE - 3:
                     numbers.append((stretch.center(), shown))

@@ -13,7 +13,8 @@ from kmeans_gui.plots.map.cloud import Overlay
 from kmeans_gui.plots.map.marks import BADGE, Marks
 
 _GAP = 5  # the pixels from a point's middle to its name
-# The places that a name tries in turn, as steps across and down: beside, above, below, and aslant.
+# The positions tried in turn for a point's name, as steps across and down: beside, above, below,
+# and diagonally.
 _SIDES = (1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1)
 
 
@@ -48,14 +49,17 @@ class CaseLabels(Overlay):
                 i: QRectF(p.x() - size / 2, p.y() - size / 2, size, size) for i, p in points.items()
             }
 
-        dots = boxes(self._places, 2 * _GAP + 2)  # a name this near would seem to be the point's
+        # The box around each point that other points' names must avoid, or they would seem to be
+        # its own.
+        dots = boxes(self._places, 2 * _GAP + 2)
         taken = [*boxes(self._marks.centers, BADGE).values()]
 
         def room_around(row: int) -> float:
             others = (dots[other].center() - dots[row].center() for other in dots if other != row)
             return min((step.manhattanLength() for step in others), default=0)
 
-        for row in sorted(dots, key=room_around):  # crowded points choose their places first
+        # Place the names of the most crowded points first.
+        for row in sorted(dots, key=room_around):
             name, dot = self._names[row], dots[row]
             box = QRectF(0, 0, metrics.horizontalAdvance(name) + 2, metrics.ascent())
             for across, down in _SIDES if visible.contains(dot) else ():
@@ -66,7 +70,7 @@ class CaseLabels(Overlay):
                     painter.drawText(
                         box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, name
                     )
-                    if across and down:  # a line shows which point a name set aslant belongs to
+                    if across and down:  # draw a line from a diagonally placed name to its point
                         corner = QPointF(across, down) * _GAP
                         painter.drawLine(dot.center() + corner / 2, dot.center() + corner * 1.4)
                     taken.append(box)

@@ -17,7 +17,8 @@ from kmeans_gui.widgets.controls import draw_marker
 
 SYMBOL_LIMIT = 3_000  # up to this many rows are drawn as shapes on screen; more are rasterised
 _FINEST = 4  # the most raster pixels to a screen pixel; more would add no visible detail
-_PILE_RADII = 2.2, 16.0  # in pixels: the least radius of a pile, and that of the largest
+# The radii in pixels of the smallest and the largest circle that stands for rows on the same spot.
+_PILE_RADII = 2.2, 16.0
 _FULL_TURN = 360 * 16  # Qt measures angles in sixteenths of a degree
 
 
@@ -57,7 +58,8 @@ class Cloud(Overlay):
         self._codes: Ints = np.empty(0, np.intp)
         self._palette: Sequence[QColor] = ()
         self._markers: Sequence[int] = ()
-        self.piles: Piles | None = None  # if set, these are drawn in place of the single rows
+        # Circles for rows on the same spot; if set, they are drawn in place of the single rows.
+        self.piles: Piles | None = None
         self._drawn_for: object = None
         self._raster: Raster | None = None
         self._pixels: NDArray[np.uint32] | None = None

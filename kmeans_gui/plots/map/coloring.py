@@ -10,7 +10,8 @@ from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.tables.table import Column
 from kmeans_gui.base import theme
 
-LEVELS_COLORED = len(theme.LEVELS) - 1  # the last colour is for all rarer levels together
+# The levels that get a colour of their own. The last colour is for all rarer levels together.
+LEVELS_COLORED = len(theme.LEVELS) - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def by_column(column: Column) -> Coloring:
     starts = np.unique(sample)
     legend = [value_text(column, start) for start in starts[: len(theme.RAMP)]]
     if len(starts) > len(theme.RAMP):
-        # Cut at quantiles, or a skewed column would be nearly all one colour.
+        # Divide the colours at quantiles, or a skewed column would be nearly all one colour.
         shares = np.linspace(0, 1, len(theme.RAMP), endpoint=False)
         starts = np.unique(np.quantile(sample, shares, method="higher"))
         starts[0] = known.min()

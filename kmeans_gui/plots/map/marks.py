@@ -37,7 +37,8 @@ def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:
 
 def spread_badges(centers: Floats, room: QRectF) -> Floats:
     """Return positions in `room` for the centres' badges, pushed apart so that none overlap."""
-    if len(centers) > _MOST_BADGES_MOVED:  # there are too many centres to keep their numbers apart
+    # With too many centres their badges cannot be kept apart, so leave them in place.
+    if len(centers) > _MOST_BADGES_MOVED:
         return centers
     low = np.array([room.left(), room.top()]) + BADGE / 2
     high = np.array([room.right(), room.bottom()]) - BADGE / 2

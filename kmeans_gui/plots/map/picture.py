@@ -53,7 +53,7 @@ def map_picture(
     outlines = ellipses(x, y, labels, k) if outlined else []
     groups = Groups(labels, k)
     for axis in axes:
-        # Fill this cached property now, on the worker, since it reads all rows.
+        # Compute the axis's cached range now, on the worker, since that reads all rows.
         _ = axis.usual_range
     centers = np.column_stack([_middles(axis, groups) for axis in axes])
     if curved and not any(axis.levels for axis in axes):

@@ -6,8 +6,12 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 
-_MOST_SPOTS = 3_000  # more circles than this are slow to draw, and too close to be told apart
-_LEAST_HIDDEN = 0.1  # below this share of hidden rows, dots of one size give a true picture
+# The most distinct spots that are drawn as circles. More are slow to draw, and too close to be told
+# apart.
+_MOST_SPOTS = 3_000
+# Circles sized by count are used only if this share of the rows is hidden behind others. Below it,
+# dots of one size give a true picture.
+_LEAST_HIDDEN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +21,7 @@ class Piles:
     x: Floats
     y: Floats
     codes: Ints  # the colour codes that occur, one for each column of `counts`
-    counts: Ints  # the number of rows, of shape (spots, codes)
+    counts: Ints  # the number of rows of each colour at each spot, shape (spots, codes)
 
     @property
     def sizes(self) -> Ints:

@@ -54,8 +54,9 @@ class Raster:
 def _pixel(values: Floats, scale: float, shift: float, size: int) -> NDArray[np.uint32]:
     placed = values * scale
     placed += shift + 1
-    # NaN and values that overflow are cast to 0 or to an end of the range. Read as unsigned, a
-    # negative number is huge, so the upper bound alone puts every outside point in a margin.
+    # Clamp the points outside the image to its border. NaN and overflowing values are cast to 0 or
+    # to an end of the range, and a negative number read as unsigned is huge, so the upper bound
+    # alone catches them all.
     with np.errstate(invalid="ignore"):
         whole = placed.astype(np.int32).view(np.uint32)
     return np.minimum(whole, size + 1, out=whole)

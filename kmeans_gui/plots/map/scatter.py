@@ -36,7 +36,8 @@ class _View(pg.ViewBox):
     """A view in which dragging pans, or draws a selection box with Shift or while `selecting`."""
 
     boxed = Signal(QRectF)
-    clicked = Signal(QPointF, bool)  # carries the position, and whether it was a double click
+    # Emitted with a click's position, and whether it was a double click.
+    clicked = Signal(QPointF, bool)
     selecting = False
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
@@ -58,7 +59,8 @@ class _View(pg.ViewBox):
 
 
 class Scatter(Figure):
-    picked = Signal(object)  # carries the rows clicked or boxed; empty for a click on no point
+    # Emitted with the rows that were clicked or boxed; empty for a click on no point.
+    picked = Signal(object)
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

@@ -14,11 +14,14 @@ from kmeans_gui.plots.saving.page import LegendEntry
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_headings import wrapped
 
-_AXIS, _GAP, _CHIP = 40, 18, 18  # the widths of the axis labels, between panels, and of a chip
-_NARROWEST, _WIDEST = 22, 84  # the limits of the width that an answer asks for
-_ONE_LINE_HEIGHT, _LINE_HEIGHT = 200, 110  # a plot's height in a single line of panels, or in many
+# Widths in pixels: the axis labels, the gap between panels, and a cluster's numbered circle.
+_AXIS, _GAP, _CHIP = 40, 18, 18
+_NARROWEST, _WIDEST = 22, 84  # the least and the greatest preferred width of one answer, in pixels
+# A plot's height in pixels when the panels fit in one row, and when they take several.
+_ONE_LINE_HEIGHT, _LINE_HEIGHT = 200, 110
 _LABEL_LINES = 2
-_MOST_STRETCH = 1.6  # a short line among others is widened by this factor at most
+# When there are several rows of panels, a short one is widened by this factor at most.
+_MOST_STRETCH = 1.6
 
 
 class AnswersDrawing(Drawing):
@@ -52,7 +55,8 @@ class AnswersDrawing(Drawing):
 
     def _wanted_width(self, panel: AnswerPanel) -> float:
         advance = self.fontMetrics().horizontalAdvance
-        widest = _WIDEST if panel.title else 2 * _WIDEST  # without a title, labels name columns
+        # In a panel without a title the labels are column names, so allow them twice the width.
+        widest = _WIDEST if panel.title else 2 * _WIDEST
         each = np.clip(max(map(advance, panel.labels)) + 8, _NARROWEST, widest)
         return max(float(each) * len(panel.labels), min(advance(panel.title), 3 * _WIDEST)) + _GAP
 

@@ -19,7 +19,7 @@ class _Lines(Drawing):
     """The base of charts with a header line, and then a line for each cluster with its name."""
 
     names: Sequence[str] = ()
-    noun = "rows"  # what the rows are
+    noun = "rows"  # the word for the table's rows, such as "customers"
 
     def _make_room(self, lines: int, least_step: int) -> None:
         self.need(QSizeF(0, self.line_height + 12 + lines * least_step))
@@ -91,7 +91,8 @@ class OutcomeChart(_Lines):
         figures = np.array([[figure.value for figure in each] for each in series])
         low, high = np.nanmin(figures[0]), np.nanmax(figures[0])
         low = 0 if outcome.lifts else low
-        # Limit the axis, so that a tiny cluster's huge interval does not shrink all the bars.
+        # Limit the axis, so that a tiny cluster's huge confidence interval does not shrink all the
+        # bars.
         usual = np.median(np.nan_to_num(figures[2] - figures[1]))
         reach = max(high - low, 2 * usual) or abs(high) or 1
         low = 0 if outcome.lifts else max(np.nanmin(figures), low - reach)
@@ -116,7 +117,8 @@ class OutcomeChart(_Lines):
                 painter.setPen(QPen(QColor(self.colors.text), 1.2))
                 painter.drawLine(QLineF(start, middle, end, middle))
                 ends = zip((start, end), figures[1:, cluster], strict=True)
-                # An interval gets no cap on an end that the axis cuts off.
+                # Draw a cap on each end of the confidence interval, unless the axis cuts that end
+                # off.
                 for x in (x for x, figure in ends if low <= figure <= high):
                     painter.drawLine(QLineF(x, middle - 3, x, middle + 3))
 

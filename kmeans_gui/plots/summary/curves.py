@@ -16,7 +16,7 @@ from kmeans_gui.plots.ticks import round_values
 from kmeans_gui.widgets.controls import draw_chip
 
 _HEIGHT, _CHIP = 250, 18
-_MOST_DOTS = 31  # a longer series is drawn as lines only
+_MOST_DOTS = 31  # a series with more points than this is drawn as lines without dots
 
 
 class CurvesDrawing(Drawing):
@@ -24,7 +24,8 @@ class CurvesDrawing(Drawing):
         super().__init__("Curves")
         self.curves: Curves | None = None
         self._names: Sequence[str] = ()
-        self._xs: Floats = np.empty(0)  # where each column was last drawn
+        # The x position at which each of the series' columns was last drawn.
+        self._xs: Floats = np.empty(0)
 
     def show_curves(self, curves: Curves, names: Sequence[str]) -> None:
         self.curves, self._names, self.title = curves, names, curves.title
@@ -91,7 +92,7 @@ class CurvesDrawing(Drawing):
         painter.setPen(QPen(color, 2, c=Qt.PenCapStyle.RoundCap))
         for at in np.flatnonzero(known[:-1] & known[1:]):
             painter.drawLine(points[at], points[at + 1])
-        # A value between two gaps has no line, so it always gets a dot.
+        # A value between two missing ones has no line, so it always gets a dot.
         alone = ~np.append(known[1:], False) & ~np.append(False, known[:-1])
         painter.setBrush(color)
         for at in np.flatnonzero(known & (alone | (len(ys) <= _MOST_DOTS))):

@@ -31,8 +31,9 @@ class ReportFormat:
     # The size of pictures in pixels; None for a format that takes no pictures.
     picture_size: tuple[int, int] | None
     lacks: tuple[str, ...] = ()  # the keys in `PARTS` of the sections that the format cannot hold
-    table_lines: int | None = None  # a limit on the profile table's lines, as for slides
-    is_deck: bool = False  # whether it has main slides, an optional appendix and a template
+    table_lines: int | None = None  # the most lines in the profile table; None for no limit
+    # Whether the format is a slide deck, with main slides, an optional appendix and a template.
+    is_deck: bool = False
 
     @property
     def usual_parts(self) -> Collection[str]:
@@ -108,7 +109,7 @@ def draft(
         check_template(template, path)
     try:
         protect_sources(result, path)
-    # A report has no rows, so replacing a source file is never offered.
+    # Never offer to replace a source file with a report, which holds none of its rows.
     except WouldOverwriteSource:
         raise UserError(
             f"{path.name} is a file that the table came from. Choose another name."

@@ -80,7 +80,8 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
             drawing.current = plot.result.fitted_k
             return _render_png(drawing, width, round(0.85 * height))
         case AnswersPlot():
-            (answers := AnswersDrawing()).resize(width, height)  # the width decides its layout
+            # Set the drawing's size first, since its layout depends on its width.
+            (answers := AnswersDrawing()).resize(width, height)
             answers.show_answers(plot.panels, plot.names)
             return _render_png(answers, width, round(0.85 * height))
         case RuleNode():

@@ -24,7 +24,9 @@ from kmeans_gui.report.ink import (
 )
 
 _LABELS, _CELLS = 44, 18  # the widths of the first column and of the others, in characters
-_LETTERS_A_DIGIT = 1.12  # Excel counts widths in digits, which are wider than most letters
+# The letters that fit in one unit of column width. Excel counts widths in digits, which are wider
+# than most letters.
+_LETTERS_A_DIGIT = 1.12
 _FEWEST_COLUMNS = 6
 _CHARACTERS_A_CELL = 2_000  # longer text is split, since Excel's rows are at most 409 points high
 _ROW_PIXELS = 20

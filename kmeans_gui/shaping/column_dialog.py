@@ -35,7 +35,8 @@ class ColumnDialog(StepDialog):
         super().__init__(parent, document, place, "Change column" if place.old else "Add a column")
         self._recode = recode
         self._offers: dict[str, tuple[Compute, ...]] = {}
-        self._several: tuple[Compute, ...] = ()  # the steps, if the choice adds several columns
+        # The steps to add, if the chosen computation makes several columns.
+        self._several: tuple[Compute, ...] = ()
         kinds = {c.name: c.kind for c in place.table.columns}
         self.columns = TickList("columns")
         listed = (n for n, kind in kinds.items() if recode or kind in ("number", "date"))
@@ -108,7 +109,8 @@ class ColumnDialog(StepDialog):
         self._several = made if len(made) > 1 else ()
         if len(made) == 1:
             self.formula.setPlainText(made[0].formula)
-            if not self.place.old:  # keep an existing name, since later steps may use it
+            # Suggest a name only for a new column, since later steps may use an existing name.
+            if not self.place.old:
                 self.name.setText(made[0].name)
         self._made.setText(f"Adds {join_names([step.name for step in made], 8)}.")
         self._made.setVisible(bool(self._several))

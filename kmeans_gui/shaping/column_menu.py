@@ -34,7 +34,8 @@ from kmeans_gui.shaping.recodings import recodes_for
 from kmeans_gui.shaping.step_editor import StepEditor
 
 _MOST_VALUES_ORDERED = 60
-_MOST_WAVES = 20  # a column with more values is not offered for a replication
+# A column with more distinct values is not offered for splitting the rows in a replication check.
+_MOST_WAVES = 20
 _WEIGHT_TIP = "Each row counts as often as this column says, in the clusters and in every share."
 _TOTAL_TIP = "K-means then gives each cluster about the same total of this column."
 _SERIES_TIP = "One measure over time: the columns share a scale, and are drawn as curves."
@@ -78,7 +79,8 @@ class ColumnMenu(QMenu):
         result, rows = document.result, document.focus.selection
         if result is None or not document.editable or result.k < 2:
             return
-        document.result_changed.connect(self.close)  # a new result may renumber the clusters
+        # Close the menu when a new result arrives, since that may renumber the clusters.
+        document.result_changed.connect(self.close)
         clusters = self.addMenu(f"Move {these} to")
         for cluster, name in enumerate(result.names):
             move = partial(document.move_rows, rows, cluster)
@@ -104,7 +106,8 @@ class ColumnMenu(QMenu):
         names, steps = self._names, self._steps
         compute = self.addMenu("Add a column")
         for offer in column_offers(self._table, names):
-            if len(names) == 1:  # "days since" opens the dialog, to show the end date
+            # For a single column, open the dialog, so that "days since" can show its end date.
+            if len(names) == 1:
                 self.offer(
                     f"{offer.label}…", partial(steps.new_column, names, offer.label), compute
                 )

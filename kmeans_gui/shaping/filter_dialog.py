@@ -23,7 +23,8 @@ from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, r
 from kmeans_gui.widgets.tick_list import TickKey, TickList
 
 TYPED = "typed"
-_FEW_NUMBERS = 12  # with at most this many distinct numbers, start with ticks and not a range
+# A column with at most this many distinct numbers starts as a list to tick, not as a range.
+_FEW_NUMBERS = 12
 _EXAMPLE = "For example: Age >= 18 and Region in ('North', 'East')"
 _JOB = "filter values"
 
@@ -92,7 +93,9 @@ class FilterDialog(StepDialog):
         if start is None and isinstance(place.old, Filter):
             self.condition.setPlainText(place.old.condition)
             start = Clicks(self.names[0], TYPED)
-        if start is None:  # focus the list of columns, so that typing picks another
+        # With no column given, start on the first category and focus the list of columns, so that
+        # typing picks another.
+        if start is None:
             start = first_category(place.table)
             self.column.is_stepping = True
             self.column.setFocus()

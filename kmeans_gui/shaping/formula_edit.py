@@ -51,7 +51,8 @@ class FormulaEdit(QPlainTextEdit):
 
     def setPlainText(self, formula: str) -> None:
         super().setPlainText(formula)
-        # A one-line box stays at its start.
+        # Move the cursor to the end, except in a one-line box, which should show the formula's
+        # start.
         if self.lineWrapMode() != QPlainTextEdit.LineWrapMode.NoWrap:
             self.moveCursor(QTextCursor.MoveOperation.End)
 
@@ -80,7 +81,8 @@ class FormulaEdit(QPlainTextEdit):
         super().keyPressEvent(event)
         typed = self._before_cursor() if event.text() else ""
         found = completions(typed, self.names, in_summary=self._in_summary)
-        # A name that is typed in full needs no list, which would only swallow the next Enter.
+        # Show no completions for a name that is typed in full, since their list would swallow the
+        # next Enter.
         done = any(each.text.casefold() == typed[each.start :].casefold() for each in found)
         self.offered = [] if done else found[:_MOST_COMPLETIONS]
         self._labels.clear()

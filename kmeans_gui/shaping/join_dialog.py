@@ -42,7 +42,8 @@ class TableToJoin:
 
     name: str  # the name by which steps refer to the table
     table: Table
-    choices: Sequence[Sequence[JoinKey]]  # the likeliest keys, and any that fit nearly as well
+    # The suggested join keys: the likeliest, and any that match nearly as well.
+    choices: Sequence[Sequence[JoinKey]]
     reopen: Callable[[Input], None]  # opens the dialog anew for another file or sheet
 
 
@@ -85,7 +86,8 @@ class JoinDialog(StepDialog):
         self.their_names = [each.name for each in table.columns]
         self.key_lines: list[_KeyLine] = []
         self.summary_lines: list[_SummaryLine] = []
-        self._ignores_case: bool | None = None  # whether keys match in any case; None until chosen
+        # Whether keys match regardless of upper or lower case; None until that is chosen.
+        self._ignores_case: bool | None = None
 
         sheets = {sheet: sheet for sheet in table.sheets}
         sheet_word = "Table" if table.input.database else "Sheet"
@@ -106,7 +108,7 @@ class JoinDialog(StepDialog):
         match = row(label("Match the rows by", "heading"), STRETCH, self.ignore_case, self.add_key)
 
         self.summarise = QCheckBox("Summarise it first, to one row for each key")
-        self.summarise.hide()  # summarising is offered only once a key repeats
+        self.summarise.hide()  # hide the option to summarise until a key is found to repeat
         self.columns = TickList("columns")
         self.about_summary = label(role="muted", wrap=True)
         self._summaries = column(self.about_summary, spacing=4)
@@ -197,7 +199,8 @@ class JoinDialog(StepDialog):
     def remove_summary(self, line: _SummaryLine) -> None:
         self.summary_lines.remove(line)
         _discard(line)
-        if not self.summary_lines:  # an empty list would bring the suggestions back
+        # Keep one blank summary line, since an empty list would bring the suggestions back.
+        if not self.summary_lines:
             self._add_blank_summary()
         self.changed()
 

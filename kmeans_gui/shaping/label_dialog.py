@@ -52,7 +52,8 @@ class LabelDialog(Dialog):
         document.opened.connect(self.reject)
 
     def accept(self) -> None:
-        self.list.setFocus()  # this ends an edit that is under way, and keeps its text
+        # Moving the focus ends any cell edit that is under way, and keeps its text.
+        self.list.setFocus()
         document = self._document
         assert document.table is not None
         shown = {name: self._item(line).text() for line, name in enumerate(self._names)}
@@ -87,7 +88,7 @@ def _empty_list(lines: int) -> QTableWidget:
     table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
     table.verticalHeader().hide()
     table.setWordWrap(False)
-    # Long questions often differ only at their ends.
+    # Shorten names in the middle, since long survey questions often differ only at their ends.
     table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
     table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
     table.setTabKeyNavigation(False)

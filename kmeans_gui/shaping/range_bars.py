@@ -33,7 +33,7 @@ class Bars:
         span = high - low
         if (values % 1).any():
             step = span / (_MOST_BARS - 1) or 1
-        else:  # each bar holds equally many whole numbers
+        else:  # for whole numbers, give each bar equally many values
             step = np.ceil((span + 0.5) / _MOST_BARS * 2) / 2
         bins = np.floor(((values / 2).clip(low, high) - low) / step)
         found, first, counts = np.unique(bins, return_index=True, return_counts=True)
@@ -43,7 +43,7 @@ class Bars:
 
 
 class RangeBars(QWidget):
-    # Carries the dragged range's lowest and highest value, each None for no limit.
+    # Emitted with the dragged range's lowest and highest value, each None for no limit.
     dragged = Signal(object, object)
 
     def __init__(self) -> None:

@@ -65,7 +65,8 @@ class BandsDialog(NewColumnDialog):
         super().__init__(parent, document, place, f"Bands of {shortened(name)}", f"{name} band")
         self._column = place.table.column(name)
         self.limits = self.add_field("Bands begin at", ", ".join(map(plain_number, limits)))
-        self.preview.setMaximumHeight(self.maximumHeight())  # it has a line for each band
+        # Let the preview grow, since it has a line for each band.
+        self.preview.setMaximumHeight(self.maximumHeight())
         self.lay_out(440, 340, self.form, (self.preview, 1), self.outcome)
         self.limits.setFocus()
         self.limits.selectAll()
@@ -116,7 +117,8 @@ class CombineDialog(NewColumnDialog):
 
     def _follow_ticks(self) -> None:
         ticked = [value for value in self.values.ticked if value]
-        # The name that is offered must not give away a rare value.
+        # Suggest "A or B" as the group's name only if that reveals no rare value, and "Other"
+        # otherwise.
         offered = free_name("Other", [*self._finished_groups])
         if len(ticked) == 2 and not catch_all_group(self._column, {offered: ticked}):
             offered = " or ".join(ticked)

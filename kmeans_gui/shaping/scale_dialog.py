@@ -19,7 +19,8 @@ class ScaleDialog(NewColumnDialog):
         self, parent: QWidget, document: Document, place: StepPosition, ticked: Sequence[str]
     ) -> None:
         super().__init__(parent, document, place, "Scale score", "Score")
-        # Ratings in words count as numbers here, also where they are not clustered on.
+        # Offer the number columns and the ratings in words as items, whether or not they are
+        # clustered on.
         recipe = document.recipe
         rated = (
             c for c in place.table.columns if c.kind == "number" or recipe.choice(c.name).order

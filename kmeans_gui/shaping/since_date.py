@@ -25,7 +25,8 @@ class SinceDate(QFrame):
         self._formulas = formulas
         dates = {c.name: numbers_of(c) for c in table.columns if c.kind == "date"}
         last = np.fmax.reduce([np.fmax.reduce(days) for days in dates.values()], initial=np.nan)
-        # The keys: False leaves the choice to the app, True is a fixed date, and a name a column.
+        # The choices of end date, by key: False is the last date in the file, True a fixed date,
+        # and a column's name that column's last date.
         ways: dict[bool | str, str] = {} if np.isnan(last) else {False: "the last date in the file"}
         if len(dates) > 1:
             ways |= {name: f"the last {name}" for name in dates}

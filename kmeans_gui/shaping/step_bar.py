@@ -55,7 +55,8 @@ class StepBar(QFrame):
         self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(self._scroller))
-        # The page shows these buttons elsewhere. With `autoDefault`, Enter presses them.
+        # The buttons that add a step, which the page places outside this bar. With `autoDefault`,
+        # Enter presses them.
         self.buttons = {name: QPushButton(f"+ {name}", self, autoDefault=True) for name in _TIPS}
         for name, button in self.buttons.items():
             button.setToolTip(text.tip(_TIPS[name]))

@@ -60,12 +60,14 @@ class StepDialog(Dialog):
         self.outcome = label(wrap=True)
         self.outcome.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.preview = _PreviewTable()
-        self._checked: tuple[Step, ...] | None = None  # All the steps, once they are known to work.
+        # The whole list of steps with this change, once a preview has shown that it runs.
+        self._checked: tuple[Step, ...] | None = None
         self._accept_when_checked = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._check)
         self.finished.connect(self._stop)
-        document.opened.connect(self.reject)  # the table that the dialog was about has gone
+        # Close the dialog when the table that it was about is replaced.
+        document.opened.connect(self.reject)
 
     def steps(self) -> tuple[Step, ...]:
         raise NotImplementedError
@@ -107,12 +109,13 @@ class StepDialog(Dialog):
             self._refuse(error)
             return
 
-        # Locked clusters keep their z-scores and days, unless this change unlocks them.
+        # Check the lock before previewing: locked clusters keep their fitted z-scores and end
+        # dates, unless this change unlocks them.
         state = self.document.state
         wanted = replace(state, recipe=replace(recipe, steps=steps)).with_lock_checked(state).recipe
 
         def work(job: Job) -> tuple[list[Preview], bool]:
-            # All steps are run, since the later ones must still work.
+            # Run all the steps, to check that those after this one still work.
             states = tables.states(wanted, job, preview_from=first)
             pairs = pairwise(states[first : first + len(new) + 1])
             previews = [preview_step(before, after, rows=_PREVIEW_ROWS) for before, after in pairs]

@@ -126,7 +126,8 @@ class StepEditor:
         if not (document.input and (server := document.input.database)):
             self._new_file(before)
             return
-        from kmeans_gui.dialogs.database import DatabaseDialog  # it loads sqlglot
+        # The dialog is imported late because it loads sqlglot.
+        from kmeans_gui.dialogs.database import DatabaseDialog
 
         DatabaseDialog(
             self._widget.window(),
@@ -152,7 +153,7 @@ class StepEditor:
         def work(job: Job) -> Table:
             table, source = read_to_join(input, job), tables.source
             others = [sheet for sheet in table.sheets if sheet != source.reading.sheet]
-            # In the open workbook, the user means another sheet than the one that is open.
+            # If the user picked the workbook that is already open, join one of its other sheets.
             if others and input.options.sheet is None and input.files == source.input.files:
                 return read_to_join(input.with_options(sheet=others[0]), job)
             return table
@@ -184,7 +185,8 @@ class StepEditor:
         tables, working, recipe = document.reshaper.tables, document.working, document.recipe
         if tables is None or working is None:
             return
-        if document.reshaper.running:  # the working table is about to be replaced
+        # Open no dialog while steps are running, since the working table is about to be replaced.
+        if document.reshaper.running:
             if index is None:
                 again = partial(self._open, dialog, start_of, None)
                 document.reshaping_changed.connect(again, Qt.ConnectionType.SingleShotConnection)

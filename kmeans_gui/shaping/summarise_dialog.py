@@ -157,7 +157,8 @@ class SummariseDialog(StepDialog):
         """Rewrite the formulas that come from the form."""
         assert self._sample
         summaries, per = self._summaries, self.per.key
-        # If nothing was added by hand, the means also come and go with the amount.
+        # If the user has not edited the formulas, generate them all again, so that the suggested
+        # means follow the chosen amount. Otherwise change only the form's own.
         if summaries == summaries_for(form_of(summaries), self._sample, per):
             self._replace(summaries_for(form, self._sample, per))
         else:

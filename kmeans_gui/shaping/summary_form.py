@@ -15,7 +15,8 @@ from kmeans_core.shape.form.guess import Lines
 from kmeans_core.shape.form.marks import currencies_in
 from kmeans_gui.widgets.controls import Choice, label
 
-_BELOW_ZERO = ("", "")  # the entry of the list of returns that stands for negative numbers
+# The key of the entry that treats negative amounts and quantities as returns.
+_BELOW_ZERO = ("", "")
 
 
 class _Ticks(Choice):
@@ -70,7 +71,7 @@ class SummaryForm(QFrame):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(6)
-        # `since` brings its own label, which must be as wide as those below it.
+        # The end-date control has its own label, so widen that to match the labels below it.
         width = self._currency_label.sizeHint().width() + 8
         grid.setColumnMinimumWidth(2, width)
         for words in since.findChildren(QLabel):

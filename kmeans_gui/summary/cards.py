@@ -138,7 +138,8 @@ def _facts(facts: Sequence[Fact]) -> QGridLayout:
         value, whole = label(large, "heading", tip=tip), label(small, "muted", tip=tip)
         for part in (value, whole):
             part.setAlignment(right)
-        if has_answers:  # answers in words are long, so each line gets its own layout
+        # Ratings in words are long, so give each fact its own layout in place of shared columns.
+        if has_answers:
             figures = column(value, whole, STRETCH, spacing=0) if fact.answer else row(value, whole)
             grid.addLayout(row((name, 1), figures), line, 1)
         else:

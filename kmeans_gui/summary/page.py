@@ -154,7 +154,7 @@ class SummaryPage(Panel):
         super().showEvent(event)
         self.setFocus()
         if self._shown_for and self._shown_for.outcome != self.document.view.outcome:
-            self.refresh()  # the outcome was changed on the Explore page
+            self.refresh()  # refresh, since the outcome column was changed on the Explore page
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

@@ -129,7 +129,7 @@ class _ColumnLine(QStyledItemDelegate):
         summary = index.model().summary(choice)
         room = option.rect.adjusted(_NAME_STARTS, 0, -4, 0)
         name = " ".join(index.data().split())
-        # The count of gaps gives way to a long name. The tooltip still has it.
+        # Drop the count of missing values if a long name needs the room. The tooltip still has it.
         needs = option.fontMetrics.horizontalAdvance(f"{name} 00 gaps")
         is_long = needs > room.width() - BARS * _BAR_WIDTH
         painter.save()

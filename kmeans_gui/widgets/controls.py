@@ -90,7 +90,7 @@ class Choice(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setToolTip(text.tip(tip))
-        # The default delegate ignores the style sheet.
+        # Use a styled item delegate, since the combo box's default one ignores the style sheet.
         self.setItemDelegate(QStyledItemDelegate(self))
         self.keys: list[Any] = []
         # True while the user steps through the options by keyboard, where each key press makes a
@@ -207,7 +207,7 @@ def fold_button(name: str, content: QWidget, tip: str) -> QToolButton:
     button = tool_button(name, None, role="fold", tip=tip)
     button.setCheckable(True)
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    # A long caption is cut short, and does not widen the panel.
+    # Let a long caption be cut short, so that it does not widen the panel.
     button.setMinimumWidth(1)
 
     def unfold(shown: bool) -> None:

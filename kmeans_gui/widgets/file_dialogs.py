@@ -70,7 +70,7 @@ def ask_for_files(parent: QWidget, title: str, kind: str, suffixes: Sequence[str
 
 def ask_for_table(parent: QWidget, title: str) -> Path | None:
     """Ask for a file that holds a table, and return its absolute path, or None if cancelled."""
-    # Imported late because it is slow to load.
+    # The list of formats is imported late because it is slow to load.
     from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 
     path = ask_which_to_open(parent, title, "Tables", READ_SUFFIXES)
@@ -97,8 +97,8 @@ def ask_where_to_save(
     target = SaveTarget(chosen[0][0], filters.get(chosen[1], first_name))
     if target.path.suffix.lower() in formats.values():
         return target
-    # The name has another suffix, and may be a table that was picked by mistake. Append our suffix,
-    # so as not to overwrite it.
+    # The chosen name lacks the format's suffix, and may be a table that was picked by mistake.
+    # Append the suffix, so as not to overwrite that file.
     path = target.path.with_name(target.path.name + formats[target.format])
     if path.exists() and not ask(parent, f"Replace {path.name}?", "It exists already.", "Replace"):
         return None

@@ -32,7 +32,8 @@ def wrapped(parts: Sequence[str], width: int, metrics: QFontMetrics, indent: int
 def name_lines(name: str, width: int, metrics: QFontMetrics, indent: int = _INDENT) -> list[str]:
     """Return a cluster's name wrapped into lines, breaking between traits if that adds no line."""
     by_word = wrapped(name.split(), width, metrics, indent)
-    mark = "," if ", " in name else ":"  # a name with one trait breaks after its colon
+    # Break a cluster's name after its commas or, if it has only one trait, after its colon.
+    mark = "," if ", " in name else ":"
     by_trait = [
         line
         for place, trait in enumerate(name.replace(f"{mark} ", f"{mark}\n").split("\n"))

@@ -161,7 +161,7 @@ class GridView(QTableView):
     Its columns stretch to fill the width, or scroll if it is too small.
     """
 
-    cell_chosen = Signal(int, int)  # carries the row and column, on a click or Enter
+    cell_chosen = Signal(int, int)  # emitted with a cell's row and column, on a click or Enter
     laid_out = Signal()
 
     def __init__(
@@ -249,7 +249,8 @@ class GridView(QTableView):
             + (HEADING_CHIP_SIZE + 6) * (row.cluster is not None)
             for row in grid.rows[:200]
         )
-        # For speed, only the first rows are measured: more of them in the wrapping profile table.
+        # For speed, measure only the first rows. A table that wraps its text measures twelve times
+        # as many.
         measured = grid.rows[: _ROWS_MEASURED * (12 if self.wordWrap() else 1)]
         self._label_need = round(max(labels, default=0)) + 16
         sample = [row.cell for row in measured if row.cell and (row.parts or not row.minor)]

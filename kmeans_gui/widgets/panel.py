@@ -74,5 +74,5 @@ class Panel(QFrame):
             self.document.jobs.cancel(self._job_name(name))
 
     def _job_name(self, name: str) -> str:
-        # The id tells apart two panels of one class, on different pages.
+        # The object's id keeps apart the jobs of two panels of one class, on different pages.
         return f"{type(self).__name__}.{id(self)}.{name}"

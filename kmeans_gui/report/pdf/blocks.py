@@ -34,7 +34,8 @@ from kmeans_gui.report.pdf.strip import (
 from kmeans_gui.report.pdf.tables import PdfTables, with_repeated_header
 
 _CHARACTERS_A_STRIP = 4_500  # longer paragraphs are split, so that they can span pages
-_SHORT_PARAGRAPH = 120  # a paragraph with fewer characters stays on the page of the next
+# A paragraph with a heading and fewer characters than this stays on the same page as the next.
+_SHORT_PARAGRAPH = 120
 _BARS_KEPT_TOGETHER = 72
 _TALLEST_PICTURE = 760
 _TABLE_TYPES = (CELL, Type(10), Type(9))

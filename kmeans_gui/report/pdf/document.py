@@ -17,7 +17,8 @@ _DPI = 96
 # The text area in pixels, on an A4 page of 794 by 1,123.
 _LEFT, _TOP, _WIDTH, _HEIGHT = 54, 56, 686, 1_000
 _SCALES = (1.0, 0.96, 0.92, 0.88, 1.04)
-_LEAST_LAST_PAGE_FILL = 0.4  # try another scale if the last page is less full than this
+# If the PDF's last page is less full than this, the layout is tried at another scale.
+_LEAST_LAST_PAGE_FILL = 0.4
 
 
 def pdf_of(report: Report, pictures: Pictures) -> bytes:

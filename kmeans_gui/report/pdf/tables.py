@@ -20,7 +20,7 @@ from kmeans_gui.report.pdf.strip import (
     Type,
 )
 
-_ROWS_KEPT_TOGETHER = 3  # the fewest rows that a page break may leave on either side
+_ROWS_KEPT_TOGETHER = 3  # the fewest rows of a table that a page break may leave on either side
 
 
 class PdfTables:
@@ -88,7 +88,8 @@ class PdfTables:
                 strip.text(heading.text, x + 4, top, width - 9, NOTE, align, most_lines=4)
             x += width
         bottom = max(strip.height, NOTE.line)
-        for text, x, width in plain:  # align headings that are not clusters at the bottom
+        # Align the headings of columns other than clusters at the bottom.
+        for text, x, width in plain:
             height = Strip().text(text, 0, 0, width - 9, NOTE)
             strip.text(text, x + 4, max(0, bottom - height), width - 9, NOTE, align)
         strip.rule(0, strip.reach(strip.height + 5), self._width, PAPER.faint)

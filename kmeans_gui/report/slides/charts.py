@@ -51,8 +51,8 @@ class BarColumn:
     measure: Measure
     colors: Sequence[Color]  # a colour for each bar
     span: tuple[float, float]  # the lowest and the highest value that the axis must hold
-    letters: int  # the length of the longest label; charts with one scale share it
-    mark: float | None = None  # a value that a dashed line marks
+    letters: int  # the length of the longest bar label; charts that share a scale share this too
+    mark: float | None = None  # the value at which a dashed line is drawn
 
     def axis(self, width: float, size: float) -> tuple[float, float]:
         """Return the ends of the axis, which leave room for labels of this font size."""
@@ -80,8 +80,8 @@ def _chart(
     deck: Deck, slide: Any, place: Box, kind: XL_CHART_TYPE, categories: Sequence[str],
     series: Sequence[tuple[str, Sequence[float]]], about: str, size: float,
 ) -> Any:  # fmt: skip
-    # python-pptx does not escape a number format given here. It may hold a user's unit, so the
-    # callers set it on the labels.
+    # Give the chart data no number format, since python-pptx does not escape it and it may hold a
+    # user's unit. The callers set it on the labels.
     data = _ChartData()
     data.categories = [printable(name) for name in categories]
     for name, values in series:
@@ -92,7 +92,8 @@ def _chart(
     chart.has_title = chart.has_legend = False
     chart.font.size = Centipoints(deck.setter.hundredths(size))
     set_fill(chart.font._rPr, deck.ink)
-    # Without these, PowerPoint may give the chart a white background and rounded corners.
+    # Make the chart's fill and outline transparent, or PowerPoint may give it a white background
+    # and rounded corners.
     plot = chart._chartSpace.chart
     plot.addnext(_xml("spPr", "<a:noFill/><a:ln><a:noFill/></a:ln>"))
     plot.plotArea.append(_xml("spPr", "<a:noFill/>"))
@@ -141,7 +142,8 @@ def bar_chart(
     labels.position = XL_LABEL_POSITION.OUTSIDE_END
     labels.font.size = Centipoints(deck.setter.hundredths(size))
     set_fill(labels.font._rPr, deck.setter.ink)
-    labels._element.txPr.find("{*}bodyPr").set("wrap", "none")  # or a low chart breaks its digits
+    # Turn off wrapping in the bar labels, or a low chart breaks its numbers across lines.
+    labels._element.txPr.find("{*}bodyPr").set("wrap", "none")
 
 
 def line_chart(deck: Deck, slide: Any, place: Box, lines: Lines) -> None:

@@ -10,11 +10,14 @@ from kmeans_gui.report.slides.deck import Deck, set_alt_text, set_fill
 from kmeans_gui.report.slides.layouts import Box
 from kmeans_gui.report.slides.text import Words
 
-_BAR, _GAP, _HEADING = 9, 4, 20  # a bar's width, the space between bars, and the heading's height
-_LABEL_SHARE, _WIDE_LABEL_SHARE = 0.29, 0.37  # each side's names take this share of the width
-_FEW_BARS, _CROWDED_SIZE = 7, 9.5  # with more bars than this, their names get this font size
+# In points: a bar's width, the space between bars, and the heading's height.
+_BAR, _GAP, _HEADING = 9, 4, 20
+# The share of the width that each side's names take: normally, and in a crowded diagram.
+_LABEL_SHARE, _WIDE_LABEL_SHARE = 0.29, 0.37
+# With more than `_FEW_BARS` bars on a side, their names get the font size `_CROWDED_SIZE`.
+_FEW_BARS, _CROWDED_SIZE = 7, 9.5
 _OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.7
-_STEPS = 24  # the straight pieces that make up the curved edge of a band
+_STEPS = 24  # the number of straight pieces that make up the curved edge of a band
 
 
 def needs_room(flow: Flow) -> bool:
@@ -91,5 +94,6 @@ def _band(deck: Deck, group: Any, area: Box, left: float, right: float, height: 
     outline = zip([*xs, *xs[::-1]], [*ys, *ys[::-1] + height], strict=True)
     first, *others = (deck.emus(point) for point in outline)
     band = group.shapes.build_freeform(*first).add_line_segments(others).convert_to_shape()
-    band.element.remove(band.element.find("{*}style"))  # the theme's outline and shadow
+    # Remove the band's theme style, which would give it an outline and a shadow.
+    band.element.remove(band.element.find("{*}style"))
     return band

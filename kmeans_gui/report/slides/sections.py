@@ -15,7 +15,7 @@ from kmeans_gui.report.slides.tables import add_table, split_to_fit, under_lead
 from kmeans_gui.report.slides.text import Words
 
 _LONGEST_CODE = 700  # a command with more characters goes into the slide's notes
-_LARGEST_SCALE = 0.75  # the most points that one pixel of a picture may take
+_LARGEST_SCALE = 0.75  # the most that a picture is enlarged, in points per pixel
 _CHARACTERS_A_PARAGRAPH = 1_300  # longer paragraphs are split, so that each fits on a slide
 
 

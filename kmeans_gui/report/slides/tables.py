@@ -17,8 +17,10 @@ from kmeans_gui.report.slides.layouts import Box
 from kmeans_gui.report.slides.text import Color, Words, small
 
 _ROWS_KEPT_TOGETHER = 8
-_STRONGEST_SHADE = 0.6  # the opacity of the cell that differs most from all rows
-_POINTS_A_CHARACTER = 15  # times the font's mean letter width; this allows for the row labels
+_STRONGEST_SHADE = 0.6  # the opacity of the shading in the cell that differs most from all rows
+# Times the font's mean letter width, this gives the points that a table needs for each character of
+# its cells. It includes an allowance for the row labels.
+_POINTS_A_CHARACTER = 15
 
 
 def under_lead(deck: Deck, lead: str, slide: Any = None) -> Box:

@@ -15,10 +15,12 @@ from kmeans_core.base.notices import UserError
 from kmeans_gui.base.theme import GREY
 from kmeans_gui.report.ink import PAPER
 
-_MOST_BYTES = 500_000_000  # the largest template, unpacked; it is held in memory
-_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # starts a .ppt file, and any Office file with a password
+_MOST_BYTES = 500_000_000  # the largest unpacked size of a template, which is held in memory
+# The first bytes of a .ppt file, and of any Office file with a password.
+_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _CONTENT_TYPES = "[Content_Types].xml"
-# These parts quote or picture the template's own slides, or list those who commented on them.
+# The parts of a template file that are removed because they quote or picture its own slides, or
+# list those who commented on them.
 _ABOUT_OLD_SLIDES = (
     "thumbnail", "extended-properties", "viewProps", "commentAuthors", "authors", "changesInfo",
     "revisionInfo",
@@ -81,7 +83,7 @@ def _remove_slides(file: Any) -> None:
         for key, each in [*relationships.items()]:
             if each.reltype.rsplit("/", 1)[-1] in ("slide", *_ABOUT_OLD_SLIDES):
                 relationships.pop(key)
-    # A layout's button can link to a slide, which would keep that slide in the file.
+    # Remove links from layouts to slides, since a link would keep its slide in the file.
     for master in file.slide_masters:
         for owner in master, *master.slide_layouts:
             for key, each in [*owner.part.rels.items()]:

@@ -25,7 +25,8 @@ class RowsHeader(QHeaderView):
 
     def __init__(self, rows: RowsModel, parent: QTableView) -> None:
         super().__init__(HORIZONTAL, parent)
-        self._rows, self.has_menus = rows, False  # set has_menus when connecting menu_requested
+        # Whoever connects `menu_requested` sets `has_menus`, which shows the menu buttons.
+        self._rows, self.has_menus = rows, False
 
     def has_menu(self, section: int) -> bool:
         return self.has_menus and self._rows.is_own(section)
@@ -57,7 +58,7 @@ class RowsHeader(QHeaderView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         place = event.position().toPoint()
         section, is_left = self.logicalIndexAt(place), event.button() == Qt.MouseButton.LeftButton
-        # The last three pixels are left for dragging the column's edge.
+        # The menu button excludes its last three pixels, which are for dragging the column's edge.
         on_button = self.button(section).adjusted(0, 0, -3, 0).contains(place)
         if is_left and on_button and self.has_menu(section):
             self.menu_requested.emit(section)

@@ -38,7 +38,7 @@ _CASE_TIP = "Count ids such as ab12 and AB12 as one."
 
 @dataclass(frozen=True)
 class TableToJoin:
-    """What the dialog starts from."""
+    """Holds the table that the dialog offers to join, and the keys suggested for it."""
 
     name: str  # the name by which steps refer to the table
     table: Table

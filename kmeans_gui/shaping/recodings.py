@@ -1,4 +1,4 @@
-"""Lists the ways to restate columns that have a dialog of their own."""
+"""Lists the recodings, such as bands or combined values, that have a dialog of their own."""
 
 from collections.abc import Sequence
 from enum import Enum

@@ -35,7 +35,7 @@ InstallDir "$LOCALAPPDATA\Programs\${APP}"
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE English
 
-; Windows does not let a running program be opened for writing.
+; Detect a running app by opening its program for writing, which Windows refuses while it runs.
 !macro RefuseWhileRunning PROGRAM
     ${If} ${FileExists} "$INSTDIR\${PROGRAM}"
         ClearErrors
@@ -60,7 +60,7 @@ InstallDir "$LOCALAPPDATA\Programs\${APP}"
     Delete "$INSTDIR\kmeans-cli.exe"
 !macroend
 
-; Another program may have taken the ending over since, and then keeps it.
+; Remove the file association only if it is still ours; another program may have taken it over.
 !macro ForgetEnding ENDING
     ReadRegStr $0 HKCU "${CLASSES}\${ENDING}" ""
     ${If} $0 == "${FILE_TYPE}"

@@ -21,7 +21,7 @@ def tables_behind(steps: Sequence[Step], columns: Collection[str]) -> list[str]:
 
 
 def without_unused_joins(saved: SavedModel, keep: Collection[str] = ()) -> SavedModel:
-    """Return the model without the joined columns that no label rests on, nor what they feed.
+    """Return the model without the joined columns that no label needs, or those made from them.
 
     The tables named in `keep` stay whole, if the rows still have their keys.
     """

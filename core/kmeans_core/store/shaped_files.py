@@ -26,8 +26,8 @@ from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy, whole
 from kmeans_core.tables.write import Added
 
-# A join that matches no row is reported only from this many rows. Fewer may all be new to the
-# joined table.
+# A join that matches no row is refused only if the file has this many rows. Fewer may all be new
+# to the joined table.
 _FEWEST_UNMATCHED = 10
 
 Labelled = tuple[Table, Added]

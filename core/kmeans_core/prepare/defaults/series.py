@@ -21,7 +21,9 @@ _MOST_SPREAD_RATIO = 3
 # A series is smooth if neighbouring columns differ by at most this share of what any two of its
 # columns do.
 _SMOOTH = 0.25
-_FEWEST_EVENTS, _ROWS_FOR_RARE = 5, 30  # a report could not show a column with fewer events
+# In a table of `_ROWS_FOR_RARE` rows or more, a pivoted column is left out if fewer than
+# `_FEWEST_EVENTS` of its values differ from 0, since a report could not show it.
+_FEWEST_EVENTS, _ROWS_FOR_RARE = 5, 30
 _PIECES = re.compile(r"\d+|[^\W\d_]+")
 _A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _A_DATE = re.compile(rf"{_A_YEAR.pattern}|\d:\d\d|\d[-/.]\d+[-/.]\d")

@@ -98,8 +98,8 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
         value, whole = (figures.in_units(found, found.means[i]) for i in (cluster, -1))
         word = figures.answer(found, found.means[cluster])
         short = figures.short_answer(found, found.means[cluster])
-        # Take the larger of the effects with and without the column's transform. After a log, the
-        # effect can be small although the plain mean is far from average.
+        # Take the larger of two effects: that of the transformed values, and that of the plain
+        # mean. After a log, the first can be small although the mean is far from average.
         effect = max(found.effects[cluster], found.standings[cluster], key=abs)
         if found.subject and found.subject.measure == "rank":
             effect = -effect

@@ -15,7 +15,7 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.document.messages import Message, Topic
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, scrolled, tool_button
 
-_LINES = 2  # the lines of text that the bar has room for
+_LINES = 2  # the lines of text that the notice bar has room for
 
 
 class NoticeLine(QFrame):

@@ -24,7 +24,7 @@ _CHIP, _GAP = 17.0, 4.0
 @dataclass(frozen=True, eq=False)
 class Outlines:
     shapes: list[Floats]  # each cluster's quantiles of the silhouette, from high to low
-    means: Silhouette  # the clusters' mean silhouettes, as the other views show them
+    means: Silhouette  # the clusters' mean silhouettes, the same figures as elsewhere in the app
 
 
 def outlines(findings: Findings, progress: Progress) -> Outlines:

@@ -35,7 +35,8 @@ class _Facts:
 
     # Each value's number of rows as text; empty if there are too many values to tick.
     counts: dict[TickKey, str]
-    ends: tuple[str, str] | None = None  # the lowest and highest values, as one would type them
+    # The column's lowest and highest values, as one would type them.
+    ends: tuple[str, str] | None = None
     bars: Bars | None = None
 
     @classmethod
@@ -62,7 +63,8 @@ class FilterDialog(StepDialog):
     ) -> None:
         """Open on the column named `start`, or with the controls of an existing filter."""
         super().__init__(parent, document, place, "Change filter" if place.old else "Filter")
-        self._shown: Column | None = None  # the column whose values the controls hold
+        # The table column that the filter's controls currently show.
+        self._shown: Column | None = None
         self._last: Clicks | None = None
         self.column = Choice("Column", self._load, self.titles, width=16)
         self.test = Choice("Test", self._show_test, {TYPED: "Typed condition"}, width=16)

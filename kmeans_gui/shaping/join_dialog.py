@@ -44,7 +44,8 @@ class TableToJoin:
     table: Table
     # The suggested join keys: the likeliest, and any that match nearly as well.
     choices: Sequence[Sequence[JoinKey]]
-    reopen: Callable[[Input], None]  # opens the dialog anew for another file or sheet
+    # A function that opens the join dialog again, for another file or sheet.
+    reopen: Callable[[Input], None]
 
 
 class _KeyLine(QFrame):

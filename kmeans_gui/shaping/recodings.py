@@ -5,7 +5,7 @@ from enum import Enum
 
 from kmeans_core.tables.table import Column
 
-_MOST_VALUES = 2_000  # a list of more values is too long to tick in
+_MOST_VALUES = 2_000  # the most distinct values that are listed for ticking
 
 
 class Recode(Enum):

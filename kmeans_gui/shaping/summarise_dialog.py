@@ -60,7 +60,8 @@ class SummariseDialog(StepDialog):
         super().__init__(parent, document, place, "Change summary" if place.old else "Summarise")
         self.lines: list[_Line] = []
         self._suggested: tuple[Aggregate, ...] = ()
-        self._sample: Lines | None = None  # the values that the form is filled in from
+        # The sample of rows from which the form's answers are guessed.
+        self._sample: Lines | None = None
         self.per = Choice("One row per", self._suggest, self.titles, width=20)
         self.per.show_key(per)
         self.since = SinceDate(place.table, lambda: [line.formula for line in self.lines])

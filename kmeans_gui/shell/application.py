@@ -105,7 +105,8 @@ class Application(QApplication):
         QTimer.singleShot(0, partial(self._finish_loading, file))
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QFileOpenEvent):  # macOS sends this for a double-clicked file
+        # macOS opens a double-clicked file by sending this event.
+        if isinstance(event, QFileOpenEvent):
             self.controller.open_file(Path(event.file()))
         return super().event(event)
 

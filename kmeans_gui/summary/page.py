@@ -29,7 +29,7 @@ from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label,
 from kmeans_gui.widgets.panel import Panel
 
 MOST_CARDS = 40  # with more clusters than this, the page shows only the table
-_MOST_IN_HALF_THE_WIDTH = 6  # with more clusters, the profile chart takes the full width
+_MOST_IN_HALF_THE_WIDTH = 6  # with more clusters than this, the profile chart takes the full width
 _OUTCOME_TIP = "A column to test the clusters against, such as churn or a diagnosis."
 _AMOUNT_TIP = "An amount whose total is shared out among the clusters, such as spend."
 

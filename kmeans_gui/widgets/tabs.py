@@ -39,7 +39,7 @@ class Tabs(QFrame):
     def offer_tab(self, title: str, offered: bool) -> None:
         """Show or hide a tab in the bar, without switching to it."""
         self.bar.setTabVisible(self.titles.index(title), offered)
-        # Qt does not enlarge the bar when a hidden tab reappears.
+        # Resize the tab bar, since Qt does not enlarge it when a hidden tab reappears.
         self.bar.resize(self.bar.sizeHint())
         self.bar.updateGeometry()
 

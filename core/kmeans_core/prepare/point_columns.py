@@ -46,7 +46,9 @@ def _join_dummies(columns: list[PointColumn], sample: Floats) -> Columns:
             if (covered & yes[:, columns[end].start]).any():
                 break
             end, covered = end + 1, covered | yes[:, columns[end].start]
-        if covered.all():  # every row is yes in exactly one of these columns
+        # If every row is yes in exactly one of these columns, they are one category's dummy
+        # variables.
+        if covered.all():
             names = tuple(column.name for column in columns[first:end])
             joined.append(PointColumn(names[0], "category", columns[first].start, names))
             first = end

@@ -101,7 +101,8 @@ class CategoryStep:
     name: str
     levels: tuple[str, ...]  # the levels that get a prepared column of their own
     pooled: tuple[str, ...]  # rare levels; they share one more prepared column
-    shares: tuple[float, ...]  # the share of the rows in each prepared column
+    # The share of the rows in each level, and then in the pooled rare levels, if any.
+    shares: tuple[float, ...]
     factor: float
     fill: str | None = None  # the level that fills missing values; None leaves them missing
 

@@ -25,7 +25,7 @@ class ColumnSummary:
 
     kind: Kind
     missing: int
-    form: str = "none"  # the transform as it is applied: a key of `FORMS`
+    form: str = "none"  # the name of the column's transform, a key of `FORMS`
     bars: tuple[float, ...] = ()  # the heights of the histogram's bars, from 0 to 1
 
 

@@ -52,7 +52,7 @@ from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.names import may_name_personal_details
 
 MOST_SHARED_LEVELS = 20
-# Notices that quote typed values or ids.
+# The notices that quote typed values or ids, and so are kept out of reports.
 _QUOTING_NOTICES = (
     NEW_VALUES,
     "marked-missing",
@@ -70,9 +70,6 @@ _LIKE_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(,? [A-ZÀ-Þ][\w'’.-]*){1,2}
 
 def _is_few(count: int | np.integer) -> bool:
     return bool(0 < count < FEWEST_PEOPLE)
-
-
-# Profiles and names
 
 
 def private_profile(found: Profile, result: Result) -> Profile | None:
@@ -108,7 +105,8 @@ def with_private_names(result: Result, used: Sequence[Profile]) -> Result:
     if len(pairs) < len(used) or any((a.known != b.known).any() for a, b in pairs):
         shown = [_nameable(found, private, rare) for found, private in pairs]
         safe, own = (automatic_names(some, result.k) for some in (shown, used))
-        # A name that was saved earlier is kept, unless it may rest on a hidden column.
+        # Replace the cluster names only if they may rest on a hidden column, so that names saved
+        # earlier are otherwise kept.
         if len(pairs) < len(used) or safe != own:
             names = dict(enumerate(safe))
     names |= dict.fromkeys(np.flatnonzero(tiny_clusters(result)).tolist(), "A few outlying rows")
@@ -216,9 +214,6 @@ def may_name_people(found: Profile) -> bool:
     )
 
 
-# Rules
-
-
 def private_explanation(explanation: Explanation, result: Result) -> Explanation:
     """Return the tree and rules without conditions that single out a few rows, recounted."""
     labels, clustered = result.labels, np.flatnonzero(result.labels >= 0)
@@ -269,9 +264,6 @@ def _private_condition(condition: Condition, result: Result) -> Condition | None
     return condition if fewest >= FEWEST_PEOPLE else None
 
 
-# The map
-
-
 def private_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> tuple[Axis, Axis]:
     """Return the map's axes, with the dots hidden that stand out by a rare value.
 
@@ -287,11 +279,12 @@ def private_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> t
     hidden = np.append(tiny_clusters(result), few_left_out)[result.labels]
     for column in filter(None, (x.column, y.column)):
         hidden |= _holds_rare_value(result, column)
-    if x.column is None or y.column is None:  # a component mixes all used columns
+    # A component axis mixes all clustered columns, so check each for rare values.
+    if x.column is None or y.column is None:
         for name in result.model.preparation.spans:
             rare = _holds_rare_value(result, result.table.column(name))
-            # Hide them only if they are few. Among many rare values, a dot's position does not
-            # reveal which one it has.
+            # Hide the dots with rare values only if they are few. Among many rare values, a dot's
+            # position does not reveal which one it has.
             hidden |= rare & _is_few(people_among(result, rare))
     for axis in (x, y):
         hidden |= _far_out(result, np.where(hidden, np.nan, axis.values))
@@ -300,7 +293,7 @@ def private_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> t
 
 def _shuffled(result: Result) -> Axis:
     """Return an axis of random positions, to replace row numbers that would identify the dots."""
-    # Do not use the run's seed: the report prints it, so the shuffle could be undone.
+    # Shuffle without the run's seed: the report prints it, so the shuffle could be undone.
     order = np.random.default_rng().permutation(result.table.n_rows)
     return Axis("Rows, in random order", order.astype(np.float64) + 1)
 
@@ -312,7 +305,8 @@ def _holds_rare_value(result: Result, column: Column) -> Mask:
         counts = people_in_working_rows(result, codes, len(levels))
         return np.append(counts < FEWEST_PEOPLE, False)[codes]
     values, rare = column.numbers, np.zeros(len(column.numbers), bool)
-    if len(np.unique(values[:1_000])) > MOST_SHARED_LEVELS:  # a continuous column
+    # A column with many distinct values is a measurement, in which no value counts as rare.
+    if len(np.unique(values[:1_000])) > MOST_SHARED_LEVELS:
         return rare
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     is_rare = people_in_working_rows(result, codes, len(distinct)) < FEWEST_PEOPLE

@@ -90,7 +90,7 @@ class _Index:
     names: list[str]
     view: ViewState
     earlier: StoredEarlier | None = None
-    notes: tuple[str, ...] = ()  # the user's note for each of `names`
+    notes: tuple[str, ...] = ()  # the user's note on each named cluster
     # The joined tables, by the names that steps use.
     joined: dict[str, StoredTable] = field(default_factory=dict)
 

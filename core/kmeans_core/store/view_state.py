@@ -23,7 +23,8 @@ class ViewState:
     color: str | None = None  # the column that colours the map; None colours it by cluster
     # The titles of the open plot tab and the open table tab.
     tabs: tuple[str, str] = ("Map", "Clusters")
-    outcome: str | None = None  # the column that each number of clusters is scored against
+    # The outcome column, against which each number of clusters is scored.
+    outcome: str | None = None
     statistic: Statistic = "mean"
     compare: int | None = None  # the index of the pinned run to compare with; None uses raw values
     compare_column: str | None = None  # a column to compare with, in place of a run

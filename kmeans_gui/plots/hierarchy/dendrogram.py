@@ -74,7 +74,8 @@ class DendrogramDrawing(KPicker):
         self._draw_axis(painter, room, ticks)
         xs = (area.left() + (np.argsort(under[-1]) + 0.5) * width).tolist()
         ys = [area.bottom()] * tree.n_leaves + self._join_places().tolist()
-        below_cut = 2 * tree.n_leaves - self.current  # nodes with a smaller index lie below the cut
+        # The tree's nodes with an index under this lie below the cut line.
+        below_cut = 2 * tree.n_leaves - self.current
         for node, children in enumerate(tree.joins.tolist(), tree.n_leaves):
             xs.append((xs[children[0]] + xs[children[1]]) / 2)
             for child in children:

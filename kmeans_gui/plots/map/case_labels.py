@@ -27,7 +27,7 @@ class CaseLabels(Overlay):
         self._font.setPointSizeF(0.82 * font.pointSizeF())
         self._names: Sequence[str] = ()
         self._places: Floats = np.empty((0, 2))
-        self.drawn: dict[str, QRectF] = {}  # where each name was last drawn, in pixels
+        self.drawn: dict[str, QRectF] = {}  # where each point's name was last drawn, in pixels
 
     def show_names(self, names: Sequence[str], x: Floats, y: Floats) -> None:
         self._names, self._places = names, np.column_stack([x[: len(names)], y[: len(names)]])

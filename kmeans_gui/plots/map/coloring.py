@@ -20,7 +20,8 @@ class Coloring:
 
     codes: Ints
     count: int
-    legend: tuple[str, ...] = ()  # each code's label; empty when colouring by cluster
+    # The legend's label for each colour; empty when colouring by cluster.
+    legend: tuple[str, ...] = ()
     ordered: bool = False
 
     @property

@@ -34,7 +34,7 @@ class Raster:
         self._taken = np.flatnonzero(top >= 0)
         self._rows = top.ravel()[self._taken]
         self._alphas = _ALPHAS[np.minimum(np.bincount(pixels)[self._taken], _OPAQUE_FROM)]
-        self.top = top[1:-1, 1:-1]  # the row that shows at each pixel, or -1
+        self.top = top[1:-1, 1:-1]  # the table row that is drawn on top at each pixel, or -1
 
     def image(self, codes: Ints, palette: Sequence[QColor], dot: int) -> NDArray[np.uint32]:
         """Return an ARGB image of shape (height, width), with points `dot` pixels wide."""

@@ -178,7 +178,7 @@ class Scatter(Figure):
         entries = [
             f'<span style="color:{color.name()}">●</span>&nbsp;' + text.literal(shortened(name, 18))
             for name, color in zip(self.coloring.legend, self.coloring.palette, strict=False)
-            if not self.is_printing  # a saved picture has its own legend
+            if not self.is_printing  # leave this legend out of a saved picture, which has its own
         ]
         if piles := self.cloud.piles:
             entries.append(f"Larger dots hold more rows, up to {piles.sizes[0]:,}.")

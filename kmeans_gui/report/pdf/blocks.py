@@ -33,7 +33,7 @@ from kmeans_gui.report.pdf.strip import (
 )
 from kmeans_gui.report.pdf.tables import PdfTables, with_repeated_header
 
-_CHARACTERS_A_STRIP = 4_500  # longer paragraphs are split, so that they can span pages
+_CHARACTERS_A_STRIP = 4_500  # a paragraph with more characters is split, so that it can span pages
 # A paragraph with a heading and fewer characters than this stays on the same page as the next.
 _SHORT_PARAGRAPH = 120
 _BARS_KEPT_TOGETHER = 72

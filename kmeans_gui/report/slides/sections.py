@@ -16,7 +16,8 @@ from kmeans_gui.report.slides.text import Words
 
 _LONGEST_CODE = 700  # a command with more characters goes into the slide's notes
 _LARGEST_SCALE = 0.75  # the most that a picture is enlarged, in points per pixel
-_CHARACTERS_A_PARAGRAPH = 1_300  # longer paragraphs are split, so that each fits on a slide
+# A paragraph with more characters is split, so that each part fits on a slide.
+_CHARACTERS_A_PARAGRAPH = 1_300
 
 
 def slides_of(report: Report, pictures: Pictures) -> bytes:

@@ -35,7 +35,7 @@ SCORE_COLUMNS = {
 }
 _PAGE = 64  # the number of rows that are formatted at once
 _PAGES_KEPT = 2_000
-_LONGEST_SHOWN = 300  # longer cells are cut to this many characters
+_LONGEST_SHOWN = 300  # a cell shows at most this many characters
 
 
 class RowsModel(QAbstractTableModel):

@@ -17,7 +17,7 @@ from kmeans_core.vocabulary.names import Name, names_a_class, names_an_id, names
 Role = Literal[
     "amount",  # a measurement or a count
     "rating",  # an answer on an ordered scale
-    "category",  # one of a few words
+    "category",  # text with a few distinct values
     "label",  # one of a few numbers that stand for words
     "flag",  # yes or no, as two numbers
     "outcome",  # an amount that the clusters are to be compared with
@@ -29,7 +29,7 @@ Role = Literal[
     "weight",  # how many people a survey's row stands for
     "design",  # a survey's strata and sampling units
     "text",
-    "constant",  # one value throughout, or none
+    "constant",  # a column with one value throughout, or none
     "exported",  # a column added by the export of an earlier clustering
     "source",  # names the file or sheet of a stacked row
 ]

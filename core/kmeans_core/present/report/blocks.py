@@ -238,7 +238,7 @@ class Section:
     title: str  # the section's heading; the overview has none
     lead: str  # a sentence or two on how to read the section
     blocks: Sequence[Block]
-    part: str = ""  # the label of the `ReportPart` that made this section
+    part: str = ""  # the label of the report part that made this section
 
 
 @dataclass(frozen=True)
@@ -247,7 +247,7 @@ class Report:
 
     title: str
     subtitle: str
-    noun: str  # what the rows are, such as "customers"
+    noun: str  # the word for the table's rows, such as "customers"
     cards: Sequence[Card]
     colors: Sequence[int]  # each cluster's index in the palette
     sections: Sequence[Section]

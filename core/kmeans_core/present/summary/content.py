@@ -29,7 +29,7 @@ from kmeans_core.store.view_state import ViewState
 class Summary:
     """Holds a result's summary: cards, totals, outcome, profile chart and table."""
 
-    noun: str  # what the rows are: "customers", or just "rows"
+    noun: str  # the word for the table's rows: "customers", or just "rows"
     overview: str  # the summary's opening line, such as "3,921 customers in 4 clusters"
     is_weighted: bool
     cards: tuple[Card, ...]

@@ -19,7 +19,8 @@ class Curves:
     title: str
     columns: tuple[str, ...]
     labels: tuple[str, ...]  # each column's label, without the words that all the labels share
-    means: Floats  # shape (clusters, columns); NaN where a cluster has no value
+    # Each cluster's mean in each column, shape (clusters, columns); NaN where it has no value.
+    means: Floats
     texts: tuple[tuple[NumberCell, ...], ...]  # the clusters' means, formatted for display
 
     @property

@@ -55,8 +55,9 @@ class Outcome:
     values: tuple[NumberCell, ...]
     lows: tuple[NumberCell, ...]  # the lower ends of the 95% intervals
     highs: tuple[NumberCell, ...]
-    lifts: tuple[NumberCell, ...]  # each value divided by the overall one; may be empty
-    leader: int | None  # the cluster with the highest value
+    # Each cluster's outcome divided by that of all rows; may be empty.
+    lifts: tuple[NumberCell, ...]
+    leader: int | None  # the cluster with the highest outcome
     caveat: str  # a warning if the outcome, or a column that it repeats, was clustered on
 
     @property

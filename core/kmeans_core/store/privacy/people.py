@@ -26,7 +26,8 @@ from kmeans_core.tables.values.cells import as_text
 from kmeans_core.vocabulary.folding import words_in
 from kmeans_core.vocabulary.names import names_people
 
-FEWEST_PEOPLE = 5  # the usual smallest count that statistical offices publish
+# The fewest people that a shared figure may describe, as is usual at statistical offices.
+FEWEST_PEOPLE = 5
 WITHHELD = "(rare value)"
 PROBE = "km probe"  # the name of a temporary column that holds a formula's values
 _ADDRESS = re.compile(r"\w@\w")
@@ -58,7 +59,8 @@ def shared_range(result: Result, values: Floats) -> tuple[float, float] | None:
     known = np.flatnonzero(~np.isnan(values))
     ends = []
     for signed in -values[known], values[known]:
-        furthest = [signed]  # for each way of telling people apart, each person's furthest value
+        # Collect each row's value and, for each id column, each person's most extreme value.
+        furthest = [signed]
         for people in _ids_in(result.working.table):
             own = np.full(people.max() + 1, -np.inf)
             np.maximum.at(own, people[known], signed)
@@ -131,7 +133,8 @@ class SourcePeople:
     def _ids(self) -> list[Ints]:
         places = [place for place, step in enumerate(self.steps) if step.group_key]
         ids = _ids_in(self._source)
-        # The people's ids may come from a joined table, as from the orders of order lines.
+        # The ids of people may be in a joined table, as when order lines are joined to their
+        # orders.
         if joins_in(on_lines := self.steps[: places[0] if places else None]):
             ids = _ids_in(self.after(on_lines).table)
         if not places:

@@ -66,20 +66,23 @@ def saved_to_share(result: Result, other_way: str = _SAVE_A_PROJECT) -> SavedMod
 
 
 def _saved_to_share(result: Result) -> SavedModel:
-    # The privacy checks need the rows of that earlier file.
+    # Refuse to share clusters that were fitted on another file, since the privacy checks need that
+    # file's rows.
     if (kept_from := result.recipe.kept_from) and not result.recipe.locked_on:
         raise Refusal(f"These clusters were found in {kept_from}. Use that file's project")
     fitted = as_fitted(result)
     model, saved = _model_to_share(fitted), SavedModel.of(result)
-    if fitted is not result:  # new rows are compared with the fitted ones
+    # Take the limit for "far from every centre" from the rows that were fitted, not from the new
+    # data.
+    if fitted is not result:
         saved = replace(saved, far_distance=SavedModel.of(fitted).far_distance)
         refuse_small_groups(fitted)
     columns = []
     for column, step in zip(saved.columns, model.preparation.steps, strict=True):
         named = set(column.levels_under(step))
         spellings = tuple(pair for pair in column.spellings if pair[1] in named)
-        # In an ordered column any unknown word is a gap, so the words marked as missing can be
-        # dropped from the model.
+        # Drop an ordered column's words for "missing" from the model. It reads any unknown word as
+        # missing anyway.
         marks = tuple(
             mark
             for mark in column.missing_values

@@ -54,7 +54,8 @@ class _Model:
     """Mirrors the JSON keys that all models share. Each method adds its own keys."""
 
     method: str
-    columns: list[dict[str, Any]]  # the fields of a `ModelColumn` and of its step together
+    # For each column, the fields of its `ModelColumn` and of its preparation step.
+    columns: list[dict[str, Any]]
     metric: Matrix | None
     clusters: list[_Cluster]
     separator: str | None

@@ -48,7 +48,8 @@ class StoredTable:
     stacked: tuple[str, ...] = ()
     # The paths of the files whose rows were last appended to the table.
     appended: tuple[str, ...] | None = None
-    database: str | None = None  # a server's URL, without a password, in place of `path`
+    # A database server's URL, without a password; used in place of `path`.
+    database: str | None = None
     # The SQL that was read from the database; empty if the option `sheet` names a table.
     query: str = ""
 

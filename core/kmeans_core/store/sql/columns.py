@@ -25,7 +25,7 @@ from kmeans_core.vocabulary.cells import MISSING_WORDS
 Notes = list[tuple[Node, str]]
 
 _GAP, _UNSEEN = -1, -2  # codes for a missing value, and for a level that the fit did not see
-_LARGEST_WHOLE = 2.0**127  # no database has a larger type for whole numbers
+_LARGEST_WHOLE = 2.0**127  # the largest whole number that any database's integer types hold
 _FORMS = {
     "none": "x",
     "log": "CASE WHEN x > 0 THEN LN(x) END",
@@ -80,9 +80,11 @@ class NumberInSql:
         if step.fill is not None:
             value = filled_in("COALESCE(x, fill)", value, fill=double(step.fill))
         self.filled = value
-        # The depth below a place's origin, which a longitude on the ground adds to `prepared`.
+        # For a longitude measured on the globe, the SQL of its second coordinate: the depth below
+        # the origin. None for other columns.
         self.depth: Node | None = None
-        if on_ground:  # `RowInSql` prepares it together with the place's other column
+        # A latitude or longitude is prepared by `RowInSql`, together with the other of the pair.
+        if on_ground:
             return
         if step.log_unit != 1:
             value = times(value.copy(), double(1 / step.log_unit))

@@ -15,7 +15,8 @@ LOOKUP_SHEET = "Lookups"
 # Excel takes 8,192 characters and 64 nested functions in a formula. A part that passes these lower
 # limits moves to a cell of its own, which leaves room for the parts around it.
 _MOST_CHARACTERS, _MOST_BRANCHES = 1_500, 12
-_LARGEST, _SMALLEST = 9.9e307, 2.3e-308  # Excel refuses a file with a constant beyond these
+# The largest and the smallest constant that Excel accepts in a file.
+_LARGEST, _SMALLEST = 9.9e307, 2.3e-308
 _OPERATORS = {
     exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/",
     exp.EQ: "=", exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<=",

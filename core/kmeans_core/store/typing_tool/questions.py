@@ -25,8 +25,8 @@ class Question:
 
     name: str
     wording: str
-    hint: str  # tells the user what to type
-    choices: tuple[str | int, ...] = ()  # the entries of its drop-down list
+    hint: str  # the hint that tells the user what to type
+    choices: tuple[str | int, ...] = ()  # the answers in the question's drop-down list
     cell_format: str = "General"
     # The range outside which a typed number gets a warning.
     plausible: tuple[float, float] | None = None

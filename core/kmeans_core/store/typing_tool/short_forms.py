@@ -39,7 +39,7 @@ class Version:
     # Whether this is the fitted model itself. If not, it is a linear discriminant with
     # cross-validated hit rates.
     is_full_model: bool = False
-    added: str = ""  # the question that the next shorter form lacks
+    added: str = ""  # the question that this version adds to the next shorter one
 
     @property
     def questions(self) -> tuple[str, ...]:

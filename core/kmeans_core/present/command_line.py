@@ -30,11 +30,11 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
     needs_project = command_needs_project(recipe)
     paths = table.input.appended_files if needs_project else None
     paths = table.input.files if paths is None else paths
-    files = [str(file) if with_folder else file.name for file in paths] or [table.name]
+    files = [_path_text(file, with_folder) for file in paths] or [table.name]
     rows = _database_words(table, with_folder) or [*map(_as_file, files)]
     if needs_project:
         project = project_with_clusters(result) or saved_as or Path("PROJECT.kmeans")
-        return _refresh_command(result, str(project) if with_folder else project.name, rows)
+        return _refresh_command(result, project, rows, with_folder)
     options = [
         *(_lock_options(result) if recipe.locked_on else _fit_options(result)),
         *(("--name", [f"{i + 1}={name}"]) for i, name in result.given_names.items()),
@@ -71,7 +71,7 @@ def _with_joined_file(option: CommandOption, result: Result, with_folder: bool) 
         return flag, [table.name]
     if not (table and (path := _joined_path(table))):
         return option
-    return flag, [str(path) if with_folder else path.name]
+    return flag, [_path_text(path, with_folder)]
 
 
 def _joined_path(table: Table) -> Path | None:
@@ -154,17 +154,21 @@ def project_with_clusters(result: Result) -> Path | None:
     return earlier.project if earlier and earlier.recipe == result.recipe else None
 
 
-def _refresh_command(result: Result, project: str, rows: list[str]) -> str:
+def _refresh_command(result: Result, project: Path, rows: list[str], with_folder: bool) -> str:
     name = result.earlier.id_column if result.earlier else None
     matching = (
         _words([("--id", [name]), ("--ids", [result.recipe.match_ids])]) if name else ["--id="]
     )
     reading = _words(_options_of(result.source))
     tables = result.working_tables.joined_by(result.recipe).values()
-    joins = [("--join", [str(path)]) for path in map(_joined_path, tables) if path]
-    start = ["refresh", _as_file(project), *rows]
+    joins = [("--join", [_path_text(p, with_folder)]) for p in map(_joined_path, tables) if p]
+    start = ["refresh", _as_file(_path_text(project, with_folder)), *rows]
     start += ["--append"] * (result.source.input.appended_files is not None)
     return command_line("kmeans-cli", [*start, *matching, *_words(joins), *reading])
+
+
+def _path_text(path: Path, with_folder: bool) -> str:
+    return str(path) if with_folder else path.name
 
 
 def _as_file(name: str) -> str:

@@ -335,10 +335,12 @@ def test_joins_work_with_stacked_and_appended_files(shop, tmp_path):
         ("3", slice(800, 900)),
     ):
         shop["lines"][rows].to_csv(f"{name}.csv", index=False)
-    steps = [Join("products.csv"), SUMMARY, Join("customers.csv")]
+    steps = [Join.of(tmp_path / "products.csv"), SUMMARY, Join("customers.csv")]
     first = km.cluster("months", 3, steps=steps, columns=COLUMNS, **PLAIN)
     later = km.refresh(first, "3.csv", append=True)
     np.testing.assert_allclose(later.table.column("Spend").numbers, by_pandas(shop).Spend)
+    assert "--join products.csv" in (handed_over := command_for(later, with_folder=False))
+    assert tmp_path.name not in handed_over
 
     result = km.cluster("customers.csv", 2, join="months", join_summary={"n": "count()"}, **PLAIN)
     assert result.table.column("n").numbers.sum() == (shop["lines"].Customer[:800] >= 1004).sum()

@@ -17,13 +17,14 @@ from kmeans_core.tables.values.display import is_money
 # The internal format of a count, which is never shown. It lets money divided by a count stay money.
 _COUNT = "count"
 _MEANS = {"mean", "average", "avg"}
+_TOTALS = {"sum", "sum_once", "count", "distinct"}
 _TESTS = {*COMPARISONS, "and", "or", "not", "in", "between", "isblank", "contains"}
 _TESTS |= {"starts_with", "ends_with"}
 # These functions give a value in the format that all their arguments share.
 _OF_ALL = {*_MEANS, "+", "-", "sum", "min", "max", "ifblank", "coalesce"}
 # These functions give a value in the format of their first argument.
 _OF_THE_FIRST = {"median", "stdev", "percentile", "mode", "first", "last", "only", "sum_once"}
-_OF_THE_FIRST |= {"abs", "round", "floor", "ceiling", "legacy"}
+_OF_THE_FIRST |= {"abs", "round", "floor", "ceiling", "legacy", "among", "overall"}
 
 
 def formats_of(recipe: Recipe) -> dict[str, str]:
@@ -108,12 +109,14 @@ def _is_test(part: Part) -> bool:
 
 def _is_part_of(top: Part, bottom: Part) -> bool:
     """Return whether `top` is the total or count `bottom`, taken over only some of the rows."""
+    if (bottom.kind, bottom.value) == ("call", "overall"):
+        return top.value in _TOTALS and [_nodes(top)] == [*map(_nodes, bottom.arguments)]
     if top.kind != "call" or len(top.arguments) != 1 or top.value != bottom.value:
         return False
     (counted,) = top.arguments
     if top.value == "count" and _is_test(counted) and not bottom.arguments:
         return True
-    if top.value not in ("sum", "count", "distinct") or counted.value != "if":
+    if top.value not in _TOTALS or counted.value != "if":
         return False
     values = counted.arguments[1:]
     is_else_nothing = [each.value for each in values[1:]] in ([], ["0"])

@@ -114,6 +114,9 @@ def test_a_column_of_one_currency_gives_money_its_sign(tmp_path, codes, guesses)
         ("count(Channel = 'web') / count()", "share"),
         ("sum(if(Channel = 'web', Price)) / sum(Price)", "share"),
         ("sum(if(Channel = 'web', Quantity)) / sum(Weight)", None),
+        ("ifblank(among(sum(Price), Channel = 'web'), 0)", "£"),
+        ("ifblank(among(sum(Price) / overall(sum(Price)), Channel = 'web'), 0)", "share"),
+        ("among(mean(Weight) / overall(mean(Weight)), Channel = 'web')", None),
     ],
 )
 def test_a_format_follows_a_formula_where_that_is_sound(formula, chosen):
@@ -136,6 +139,18 @@ def test_cards_and_rules_carry_the_formats_and_the_word_for_a_row(orders):
     texts = {fact.column: fact.value.text for fact in card.facts}
     assert texts == {"Spend": f"£{spend:,.0f}", "Web": f"{web:.0%}"}
     assert card.count.endswith(" households") and card.sentence.startswith("These households")
+
+
+def test_a_spreads_shares_are_percentages_and_named_in_plain_words(orders):
+    given = {"per": "CustomerID", "spread": "Channel=sum(Price) / overall(sum(Price))", "k": 2}
+    result = run(orders, recipe_for(orders, columns=["Share web"], log=[], **given))
+    assert result.table.column("Share web").format.text(0.25) == "25%"
+    assert all(name.endswith(" web share") for name in result.names)
+
+
+def test_one_day_is_singular():
+    days = ColumnFormat(suffix=" days")
+    assert [days.text(1, 0), days.text(1, 1), days.text(21, 0)] == ["1 day", "1.0 days", "21 days"]
 
 
 def test_percent_is_settled_by_the_values_and_currency_by_the_table(tmp_path):

@@ -9,6 +9,7 @@ from kmeans_core.shape.form.recognise import figures_among, form_of, is_from_for
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.steps import Aggregate, Step
+from kmeans_core.shape.steps.spread import is_share
 from kmeans_core.vocabulary import amounts, labels, orders
 from kmeans_core.vocabulary.names import id_words, names_people
 
@@ -57,6 +58,19 @@ def measures_of_steps(steps: Sequence[Step], used: Collection[str]) -> dict[str,
         for name, measure in found.items()
         if name in used and (uses[measure] == 1 or measure not in OF_CUSTOMERS)
     }
+
+
+def share_labels(steps: Sequence[Step]) -> dict[str, str]:
+    """Map each share of a spread across a category to words such as "Coffee share"."""
+    found = {}
+    for step in steps:
+        for name, whole in _parsed(step.column_formulas()).items():
+            for part in whole.walk():
+                if (part.kind, part.value) == ("call", "among") and is_share(part.arguments[0]):
+                    value = [*part.arguments[-1].walk()][-1]
+                    if value.kind == "text" and name == f"Share {value.value}":
+                        found[name] = f"{value.value} share"
+    return found
 
 
 def _parsed(formulas: Mapping[str, str]) -> dict[str, Part]:

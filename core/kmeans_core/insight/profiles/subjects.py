@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, sample_rows
-from kmeans_core.insight.profiles.built_columns import Measure, measures_of_steps
+from kmeans_core.insight.profiles.built_columns import Measure, measures_of_steps, share_labels
 from kmeans_core.insight.profiles.questions import HINT, shared_start
 from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.prepare.columns import is_mark, known_values
@@ -51,7 +51,7 @@ def subjects_of(
 ) -> dict[str, Subject]:
     """Return the subject of each `used` column. `columns` are all those of the working table."""
     labels, by_name = labels_of(columns), {column.name: column for column in columns}
-    built = measures_of_steps(steps, used)
+    built, shares = measures_of_steps(steps, used), share_labels(steps)
     may_be_ranked = any(_last_place(by_name[name]) for name in used)
     places = dict(_rankings(columns)) if may_be_ranked else {}
     batteries = {name: at for at, names in enumerate(rules.batteries) for name in names}
@@ -62,6 +62,8 @@ def subjects_of(
         # The items of a question are often names, such as "Han Solo", which keep their capitals.
         is_item = name in batteries or measure in ("rank", "rating", "flag", "category")
         label = labels[name] if is_item or column.label else _in_lower_case(labels[name])
+        if name in shares and not column.label:
+            label = shares[name]
         if measure == "count" and label.lower().startswith(_COUNT):
             label = label[len(_COUNT) :]
         subjects[name] = Subject(label, measure, places.get(name, 0), batteries.get(name))

@@ -67,7 +67,7 @@ class Spread(Struct, frozen=True):
 
     def _calls(self, *functions: str) -> bool:
         whole = parse(self.formula)
-        part = whole.arguments[0] if _is_share(whole) else whole
+        part = whole.arguments[0] if is_share(whole) else whole
         return part.kind == "call" and part.value in functions
 
     def columns(self) -> list[tuple[str, str]]:
@@ -105,7 +105,7 @@ class Spread(Struct, frozen=True):
     def _measure(self) -> str:
         """Return the words with which each column's name starts, such as "Mean weight"."""
         whole = parse(self.formula)
-        if _is_share(whole):
+        if is_share(whole):
             return "Share"
         if whole.kind != "call" or not whole.value.isidentifier():
             return "Value"
@@ -139,7 +139,7 @@ def _is_enclosed(formula: str) -> bool:
     return len(depths) > 1 and all(depths[:-1])
 
 
-def _is_share(whole: Part) -> bool:
+def is_share(whole: Part) -> bool:
     """Return whether a formula divides by a figure of all the id's rows."""
     if (whole.kind, whole.value) != ("call", "/"):
         return False

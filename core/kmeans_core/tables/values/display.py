@@ -125,7 +125,8 @@ class ColumnFormat:
         if self._is_year(value):
             digits = digits.replace(",", "")
         sign = "-" if digits.startswith("-") else ""
-        return f"{sign}{self.prefix}{digits.removeprefix('-')}{self.suffix}"
+        suffix = " day" if (digits, self.suffix) == ("1", " days") else self.suffix
+        return f"{sign}{self.prefix}{digits.removeprefix('-')}{suffix}"
 
     def spreadsheet_cell(self, value: float, decimals: int) -> tuple[float, str]:
         """Return the number and the format code with which a spreadsheet shows `text`."""

@@ -4,7 +4,7 @@
 # empty group, so that a new one is neither first nor buried.
 _GROUPS: tuple[tuple[str, ...], ...] = (
     # Notices that the rows still need summarising, or say how they were summarised.
-    ("repeating-id", "summary-form"),
+    ("repeating-id", "new-marks", "summary-form"),
     # Notices that the clusters mean something other than the user would assume.
     ("level-out", "series", "weights-ignored", "no-dense-groups", "outlier-cluster"),
     # Notices that the result may be wrong or biased until the user has decided something.

@@ -17,6 +17,7 @@ from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule, suggested_id
 from kmeans_core.run.new_data.kept import place_new_file, refit_new_file
+from kmeans_core.run.new_data.new_marks import new_mark_notices
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import WorkingTables, names_of
 from kmeans_core.shape.join_notices import refuse_no_match
@@ -136,7 +137,7 @@ def refresh_result(
     result = kept = kept.with_looks(before.looks)
     if refit:
         result = refit_new_file(kept, progress)
-    notices += _about_picked_rows(before, earlier)
+    notices += [*_about_picked_rows(before, earlier), *new_mark_notices(before, source)]
     return replace(result, notices=(*notices, *result.notices))
 
 

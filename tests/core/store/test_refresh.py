@@ -216,3 +216,27 @@ def test_rows_outside_a_sample_of_the_new_file_are_not_called_gone(quarters):
     assert changes_of(kmeans_core.refresh(before, quarters[1], reading=reading)).moves is None
     with pytest.raises(UserError, match="cannot tell who is new or gone"):
         kmeans_core.refresh(before, quarters[1], id="customer_id", reading=reading)
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_a_status_or_currency_that_only_the_new_file_has_is_named(append):
+    def payments(month, statuses, currencies):
+        random = np.random.default_rng(month)
+        return pd.DataFrame(
+            {
+                "CustomerID": [f"C{n}" for n in random.integers(40, size=300)],
+                "Date": [f"2024-{month:02}-{day:02}" for day in random.integers(1, 29, size=300)],
+                "Amount": random.lognormal(3, size=300).round(2),
+                "Status": random.choice(statuses, 300),
+                "Currency": random.choice(currencies, 300),
+            }
+        )
+
+    def said(later):
+        notices = kmeans_core.refresh(first, later, append=append).notices
+        return "".join(notice.text for notice in notices if notice.name == "new-marks")
+
+    first = kmeans_core.cluster(payments(1, ["Paid", "Failed"], ["EUR"]), 2, per="CustomerID")
+    assert not said(payments(2, ["Paid", "FAILED", "Shipped"], ["EUR"]))
+    text = said(payments(2, ["Paid", "Failed", "Cancelled"], ["EUR", "USD"]))
+    assert "Status is Cancelled, or Currency is USD" in text

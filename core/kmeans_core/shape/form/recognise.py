@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
+from kmeans_core.base.notices import Fix
 from kmeans_core.base.wording import join_names
 from kmeans_core.shape.form.answers import CellValue, Figure, Form
 from kmeans_core.shape.form.lines import MOST_MARKS
@@ -17,6 +18,7 @@ from kmeans_core.shape.steps import Aggregate
 from kmeans_core.tables.column_names import free_name
 
 FORM_NOTICE = "summary-form"  # the name of the notice that explains a summary's columns
+CHECK_FORM = Fix("Check…", "action", {"name": "check-summary"})  # the button that opens the form
 # The most count formulas that are tried as the count of orders; a pivot table can have hundreds.
 _MOST_COUNTS = 3
 

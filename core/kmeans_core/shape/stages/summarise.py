@@ -9,7 +9,13 @@ from msgspec.structs import replace
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import join_names, plural, shortened
-from kmeans_core.shape.form.recognise import FORM_NOTICE, form_of, is_from_form, sentences
+from kmeans_core.shape.form.recognise import (
+    CHECK_FORM,
+    FORM_NOTICE,
+    form_of,
+    is_from_form,
+    sentences,
+)
 from kmeans_core.shape.formula.compiler import RowCompiler, SummaryCompiler
 from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output, new_column_name, output_of
@@ -210,6 +216,6 @@ def summary_output(grouping: Grouping, grouped: Grouped, place: int) -> StageOut
             if count := int(numbers_of(views.pop(f" {what}").column).sum()):
                 said.append(f"{what}: {plural(count, 'line')}.")
         frame = Frame(views, frame.n_rows)
-        check = Fix("Check…", "action", {"name": "check-summary"})
-        notices.append(Notice(FORM_NOTICE, " ".join([f"One row per {name}.", *said]), (check,)))
+        text = " ".join([f"One row per {name}.", *said])
+        notices.append(Notice(FORM_NOTICE, text, (CHECK_FORM,)))
     return StageOutput(frame, Passage(grouped.groups, f"Left out: no {name}"), notices)

@@ -317,7 +317,8 @@ def _changes_rows_after_join(steps: Sequence[Step], tables: Mapping[str, str]) -
 
 
 def _has_same_cells(old: Table, new: Table) -> bool:
-    if new.source_rows and new.input.database:  # rows outside the sample may have changed
+    # A sample of a database never counts as unchanged, since rows outside it may have changed.
+    if new.source_rows and new.input.database:
         return False
     return names_of(old) == names_of(new) and all(
         are_same(one.cells, other.cells)

@@ -102,21 +102,23 @@ def lines_to_customers() -> None:
         "CPU with server",
         "Memory",
         "Speed-up",
+        "In CPU",
     )
     with postgres_server() as server, tempfile.TemporaryDirectory() as folder:
         for n_lines in map(int, sizes.split(",")):
             server.run(LINES.format(invoices=n_lines // 5, customers=CUSTOMERS))
             server.run("VACUUM ANALYZE lines")
-            cells, clocks, tables = [], [], []
+            cells, clocks, cpus, tables = [], [], [], []
             for work in ours, script:
                 before, target = server_seconds(server.folder), Path(folder, "out.csv")
                 (clock, cpu), peak = in_fresh_process(work, server.url(), target)
                 cpu += server_seconds(server.folder) - before
                 cells += seconds(clock), seconds(cpu), megabytes(peak)
                 clocks.append(clock)
+                cpus.append(cpu)
                 tables.append(pd.read_csv(target, index_col="customer")[COLUMNS])
             pd.testing.assert_frame_equal(*tables, check_dtype=False, rtol=1e-9)
-            print_row(f"{n_lines:,}", *cells, ratio(clocks[1], clocks[0]))
+            print_row(f"{n_lines:,}", *cells, ratio(clocks[1], clocks[0]), ratio(cpus[1], cpus[0]))
 
 
 BENCHMARKS = {"database": lines_to_customers}

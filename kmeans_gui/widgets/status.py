@@ -1,6 +1,6 @@
 """Shows the running job's stage, its progress, and a Cancel button."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from kmeans_gui.document.document import Document
@@ -19,11 +19,15 @@ class Status(QWidget):
         self.setContentsMargins(12, 0, 8, 0)
         self.stage.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(row((self.stage, 1), self.bar, self.cancel))
-        metrics = self.fontMetrics()
-        self.setFixedSize(100 * metrics.averageCharWidth(), metrics.height() + 7)
+        self.setFixedSize(self.sizeHint())
         self.cancel.setStyleSheet("padding: 0 5px")
         self._jobs.ticked.connect(self._show)
         self._show()
+
+    def sizeHint(self) -> QSize:
+        """Return the same size with or without a job, since the menu bar places by this hint."""
+        metrics = self.fontMetrics()
+        return QSize(100 * metrics.averageCharWidth(), metrics.height() + 6)
 
     def _show(self) -> None:
         job = self._jobs.announced

@@ -53,7 +53,10 @@ def reach(studio, hold, stage):
     else:
         studio.document.edit_recipe("Scaling", scale="range")
     wait_until(reached.is_set)
-    wait_until(studio.controller.status.cancel.isVisible)
+    cancel = studio.controller.status.cancel
+    wait_until(cancel.isVisible)
+    spin()
+    assert studio.window.childAt(cancel.mapTo(studio.window, cancel.rect().center())) is cancel
     return release
 
 

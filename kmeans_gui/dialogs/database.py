@@ -68,7 +68,7 @@ class DatabaseDialog(Dialog):
         self.login.setHidden(bool(start and only_its_tables and is_approved(start)))
         self.search, self.tables = search_box("Find a table"), QListWidget()
         self.tables.setAccessibleName("Tables")
-        self.tables.setStyleSheet("QListWidget::item { padding: 3px 4px; }")
+        self.tables.setStyleSheet("QListWidget::item { height: 24px; padding: 0 4px; }")
         self.tables.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.query = QPlainTextEdit(start.query if start else "", tabChangesFocus=True)
         self.query.setAccessibleName("Query")
@@ -87,7 +87,8 @@ class DatabaseDialog(Dialog):
             self.use_file.clicked.connect(self.reject)
             self.use_file.clicked.connect(lambda: use_file())
         card = boxed(column(self.preview, margin=4), card=True)
-        sides = (column(self.search, self.tables), 1), (column((self._editor, 2), (card, 3)), 3)
+        tables = boxed(column(self.tables, margin=4), card=True)
+        sides = (column(self.search, tables), 1), (column((self._editor, 2), (card, 3)), 3)
         self.lay_out(940, 600, self.login, (row(*sides, spacing=10), 1), self.summary)
 
         self.login.connect_button.clicked.connect(self._connect)
@@ -117,7 +118,7 @@ class DatabaseDialog(Dialog):
         self._url = None
         self.tables.clear()
         self._editor.setVisible(bool(self._start and self._start.query))
-        self._show(None, "The app only reads from the database.")
+        self._show(None, "Connect to see the tables. The app only reads from the database.")
         if (start := self._start) and not is_approved(start):
             what = "the query above" if start.query else f"the table {start.options.sheet}"
             self._say(f"The project reads {what} at {start.url}. Connect only if you trust it.")
@@ -154,7 +155,8 @@ class DatabaseDialog(Dialog):
             names = [*names, start.options.sheet]
         self.tables.addItems(["Write a query…", *names])
         self._narrow()
-        self._say(f"Connected. Choose one of {plural(len(names), 'table')} and views.")
+        hint = "Choose a table or a view" if names else "No table is open to this user"
+        self._say(f"Connected. {hint}.")
         if start and (start.query or start.options.sheet):
             self.tables.setCurrentRow(
                 _QUERY_ROW if start.query else 1 + names.index(start.options.sheet or "")

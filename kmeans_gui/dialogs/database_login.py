@@ -37,7 +37,7 @@ class LoginForm(QWidget):
         self.remember.setToolTip(text.tip(_REMEMBER_TIP))
         self.connect_button = QPushButton("Connect")
         kind = column(label("Connect to", "muted"), self.kind, spacing=2)
-        fields = zip(self._fields.values(), (5, 1, 3, 3, 3), strict=True)
+        fields = zip(self._fields.values(), (10, 3, 6, 6, 6), strict=True)
         last = row(STRETCH, self.remember, self.connect_button, spacing=12)
         self.setLayout(column(row(kind, *fields, spacing=8), last))
         self.server.textEdited.connect(self._server_edited)

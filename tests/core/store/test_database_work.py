@@ -66,7 +66,8 @@ def test_a_duckdb_file_s_types_are_used_too(tmp_path):
 def test_a_view_labels_the_customers_in_the_database(sales, server, tmp_path, cli):
     result = kmeans_core.cluster(sales, 3, **CUSTOMERS)
     kmeans_core.save(result, tmp_path / "p.kmeans")
-    server.run(cli("sql", tmp_path / "p.kmeans", "--view", "stock.segments").out)
+    server.run(view := cli("sql", tmp_path / "p.kmeans", "--view", "stock.segments").out)
+    assert "'na', 'n/a'" in view  # a list of values is not spread over a line for each
     found = server.rows_of("SELECT customer, cluster FROM stock.segments")
     assert {r["customer"]: r["cluster"] for r in found} == labels_by(result, "customer")
 

@@ -130,7 +130,9 @@ def test_each_fault_of_a_login_or_a_query_names_its_cause(url, monkeypatch):
         return str(caught.value)
 
     assert "A password is needed" in refusal()
-    assert "password is wrong" in refusal(password=PASSWORD + "x")
+    assert refusal(password=PASSWORD + "x").endswith("Enter them again.")
+    monkeypatch.setenv(access.PASSWORD_VARIABLE, PASSWORD + "y")
+    assert "password is wrong" in (said := refusal()) and access.PASSWORD_VARIABLE in said
     monkeypatch.setenv(access.PASSWORD_VARIABLE, PASSWORD)
     assert read_table(database(url("reader"), "numbers")).sheets == ("numbers",)
     assert "no permission to read" in refusal("payroll")

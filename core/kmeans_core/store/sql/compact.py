@@ -4,6 +4,8 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, verbatim
 
+_VALUES_A_LINE = 16  # in a list after IN, where sqlglot would give each value a line
+
 
 def compact(query: Node, syntax: str, width: int) -> None:
     """Replace each short part of `query` by its text, which sqlglot would spread over lines."""
@@ -21,3 +23,7 @@ def compact(query: Node, syntax: str, width: int) -> None:
     for named in list(query.find_all(exp.Alias)):
         if not named.this.find(exp.Select) and (line := on_one_line(named.this)):
             named.set("this", line)
+    for test in list(query.find_all(exp.In)):
+        values, n = [value.sql(syntax) for value in test.expressions], _VALUES_A_LINE
+        lines = (", ".join(values[start : start + n]) for start in range(0, len(values), n))
+        test.set("expressions", [*map(verbatim, lines)])

@@ -1,5 +1,6 @@
 """Turns a driver's error into a message that names its cause and the way out."""
 
+import os
 import re
 
 from kmeans_core.base.notices import UserError
@@ -15,7 +16,7 @@ from kmeans_core.tables.formats.databases.address import Address
 _NOISE = re.compile(
     r"^[A-Z_]+: |\[[^]]*]|\(\d+\) \(SQL\w+\)|Failed to [\w ]+: |could not begin COPY: |"
     r"\b(ERROR|FATAL): +|connection to server .*? failed: |;\nError while .*|"
-    r"\n(LINE \d|Query was|HINT|CONTEXT).*|\. SQLSTATE: \w+",
+    r"\n\s*(LINE \d|Query was|HINT|CONTEXT|Is the server running).*|\. SQLSTATE: \w+",
     re.DOTALL,
 )
 
@@ -46,11 +47,9 @@ def connection_fault(error: Exception, address: Address, password: str | None) -
         return UserError(f"You have no permission to connect to {where}. It said: {said}")
     if state.startswith("28") or says("authentication failed|login failed"):
         forget_typed_password(address)
-        return UserError(
-            f"The user name or password is wrong for {where}. Enter them again, or correct "
-            f"{PASSWORD_VARIABLE}.",
-            CONNECT,
-        )
+        is_from_variable = password and password == os.environ.get(PASSWORD_VARIABLE)
+        way_out = f"Check {PASSWORD_VARIABLE}" if is_from_variable else "Enter them again"
+        return UserError(f"The user name or password is wrong for {where}. {way_out}.", CONNECT)
     if state.startswith("HYT") or says(
         "refused|translate host|timeout|timed out|unreachable|no route|no such file"
     ):

@@ -22,12 +22,23 @@ from kmeans_core.tables.values.arrow_buffers import from_texts
 _OUTDATED = ("stray-cells", "several-sheets")
 
 
+def can_append(earlier: Table, new: Table) -> bool:
+    """Return whether two tables can be stacked. A sample is drawn anew, which needs files."""
+    has_sample = earlier.source_rows or new.source_rows
+    return not (has_sample and (earlier.input.database or new.input.database))
+
+
 def appended(earlier: Table, new: Table, progress: Progress = SILENT) -> Table:
     """Return the earlier rows, read as before, with the new rows under them.
 
     The earlier files are needed only if a table is a sample. Rows that were appended before are
     refused.
     """
+    if not can_append(earlier, new):
+        raise UserError(
+            "Rows cannot be appended where one table is a sample and one is in a database. "
+            "Put all rows in the database, and read them again."
+        )
     if earlier.source_rows or new.source_rows:
         return _sampled_again(earlier, new, progress)
     old_sizes, new_sizes = _sizes(earlier), _sizes(new)

@@ -119,6 +119,13 @@ def test_new_data_reruns_the_query_and_shows_who_moved(sales, server, tmp_path, 
     assert list(applied.sizes) == [[*now.values()].count(n) for n in (1, 2, 3)]
 
 
+def test_appending_never_drops_the_rows_behind_a_sample(sales, tmp_path):
+    result = kmeans_core.cluster(sales, 3, per="customer")
+    for new in sales, shop.write_csv(tmp_path / "more.csv", shop.LINES, LINES[:200]):
+        with pytest.raises(UserError, match="Put all rows in the database"):
+            kmeans_core.refresh(result, new, append=True)
+
+
 def test_the_copied_command_repeats_the_run(sales, cli):
     result = kmeans_core.cluster(sales, 3, **CUSTOMERS)
     said = cli(*words_of(command_for(result))[1:], "--json").json

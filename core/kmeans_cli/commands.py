@@ -253,7 +253,9 @@ def _describe(findings: Findings, chosen: AutoChoice, progress: Progress, *, bri
     rules = None if brief else findings.explanation(progress).rules
     for index, name in enumerate(result.names):
         say(f"Cluster {index + 1}: {name}")
-        for rule, figures in sentences.rules_in_words(rules[index]) if rules else ():
+        for rule, figures in (
+            sentences.rules_in_words(rules[index], result.rows_are) if rules else ()
+        ):
             say(f"    {rule}", f"        {figures}")
     others = [] if brief else findings.other_profiles(progress)
     say_grid(result_grids.profile_grid(result, findings.used_profiles(progress), others))

@@ -94,6 +94,8 @@ class NewData:
                 chosen,
                 joined,
                 earlier_rows=earlier.source_rows or earlier.n_rows,
+                rows_are=before.rows_are,
+                lines_are="rows" if before.working.shaping.summarises else before.rows_are,
                 follows_on=follows_on(before, table),
             )
             dialog.sheet_chosen.connect(

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QRadioButton, QVBoxLayout, QWidget
 
-from kmeans_core.base.wording import plural
+from kmeans_core.prepare.row_word import counted
 from kmeans_core.tables.table import Table
+from kmeans_core.vocabulary.names import singular
+from kmeans_gui.base import text
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.dialogs.import_options import ALL_SHEETS, sheet_choices
 from kmeans_gui.dialogs.joined_files import JoinedFileList
@@ -31,10 +33,13 @@ class NewDataDialog(Dialog):
         *,
         earlier_rows: int,
         follows_on: bool,
+        rows_are: str,
+        lines_are: str,
     ) -> None:
         """On OK, `chosen` is called with the id column and whether to fit the clusters again.
 
-        `follows_on` says that the new lines' dates begin where the earlier ones end.
+        `follows_on` says that the new lines' dates begin where the earlier ones end. `rows_are`
+        is the word for the clustered rows, and `lines_are` that for the file's rows.
         """
         super().__init__(parent, "New data", Button.Ok | Button.Cancel)
         self.keep, self.refit = QRadioButton("Lock the clusters"), QRadioButton("Find them again")
@@ -47,14 +52,16 @@ class NewDataDialog(Dialog):
         self.sheet = Choice("Sheet", self._choose_sheet, sheet_choices(table), width=14)
         self.sheet.show_key(ALL_SHEETS if table.reading.all_sheets else table.reading.sheet)
         sheets = [label("Sheet", "muted"), self.sheet] if len(self.sheet.keys) > 1 else []
-        rows = plural(table.source_rows or table.n_rows, "row")
-        self.append = QCheckBox(f"Append to the {plural(earlier_rows, 'earlier row')}")
+        rows = counted(table.source_rows or table.n_rows, lines_are)
+        earlier = counted(earlier_rows, lines_are)
+        self.append = QCheckBox(text.caption(f"Append to the earlier {earlier}", 80))
         self.append.setChecked(follows_on)
         about_append = (
             "The new dates begin where the earlier ones end."
             if follows_on
-            else "Otherwise the new rows take their place."
+            else f"Otherwise the new {lines_are} take their place."
         )
+        one, match = singular(rows_are), label(f"Match {rows_are} by")
         self.joined = JoinedFileList(joined, held=joined)
         self.lay_out(
             480, 0,
@@ -65,9 +72,9 @@ class NewDataDialog(Dialog):
             ),
             _explained(self.append, about_append),
             *[self.joined] * bool(joined),
-            _explained(self.keep, "They stay as they are, and each row joins one of them."),
-            _explained(self.refit, "They adapt to the new rows, and keep their numbers and names."),
-            row(label("Match rows by"), self.id, label(about_id, "muted"), STRETCH, spacing=10),
+            _explained(self.keep, f"They stay as they are, and each {one} joins one of them."),
+            _explained(self.refit, "They adapt to the new data, and keep their numbers and names."),
+            row(match, self.id, label(about_id, "muted"), STRETCH, spacing=10),
         )  # fmt: skip
         self.accepted.connect(lambda: chosen(self.id.key, self.refit.isChecked()))
 

@@ -13,10 +13,10 @@ from kmeans_core.run.result import Result
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.widgets.alternative_card import AlternativeCard
-from kmeans_gui.widgets.controls import column, label
+from kmeans_gui.widgets.controls import OneLine, column, label
 from kmeans_gui.widgets.panel import Panel
 
-_TITLE = "Other ways to group these rows"
+_TITLE = "Other ways to group these {}"
 _LOOKING, _NONE_FOUND = "Looking…", "No other grouping differs much from this one."
 _KEPT = "These clusters are locked."
 
@@ -42,9 +42,9 @@ class AlternativesPanel(Panel):
             card.clicked.connect(partial(self._take, card))
         self.note = label(role="muted", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        heading = label(_TITLE, "heading")
-        heading.setContentsMargins(4, 2, 0, 2)
-        layout = column(heading, *self.cards, margin=6, spacing=3)
+        self.heading = OneLine(_TITLE.format("rows"), "heading")
+        self.heading.setContentsMargins(4, 2, 0, 2)
+        layout = column(self.heading, *self.cards, margin=6, spacing=3)
         self.setLayout(layout)
         self.setFixedHeight(self.sizeHint().height())
         layout.addWidget(self.note, 1)  # the note takes the place of the cards while there are none
@@ -66,6 +66,7 @@ class AlternativesPanel(Panel):
 
     def show_result(self, result: Result, findings: Findings) -> None:
         recipe = result.recipe
+        self.heading.say(_TITLE.format(result.rows_are))
         if self._is_complete and self._is_origin(recipe):
             self._origin = recipe
         elif not any(_gives(recipe, each) for each in self.alternatives):

@@ -64,9 +64,8 @@ class ExplainPanel(Panel):
         def explained(explanation: Explanation) -> None:
             self.rules.show_rules(result, explanation.rules, self.document.focus.cluster)
             self.tree.show_tree(explanation.tree)
-            self._accuracy = (
-                f"These questions place {percent(explanation.accuracy)} of the rows right."
-            )
+            share = f"{percent(explanation.accuracy)} of the {result.rows_are}"
+            self._accuracy = f"These questions place {share} right."
             self._show_caption()
 
         self._accuracy = ""
@@ -102,8 +101,8 @@ class ExplainPanel(Panel):
     def _show_caption(self) -> None:
         cluster = f"cluster {self.document.focus.cluster + 1}"
         captions = {
-            _DISTRIBUTIONS: f"Rows of {cluster} in colour, all rows in grey. Strongest first.",
-            _TYPICAL: f"The rows nearest to the centre of {cluster}, and those furthest from it.",
+            _DISTRIBUTIONS: f"{cluster.capitalize()} in colour, all in grey. Strongest first.",
+            _TYPICAL: f"Those nearest to the centre of {cluster}, and those furthest from it.",
             _TREE: self._accuracy,
         }
         self._caption.say(captions[self._pages.currentIndex()])

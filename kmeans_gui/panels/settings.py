@@ -1,5 +1,6 @@
 """The panel of settings that apply to all columns: scaling, gaps, k and Advanced."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -129,8 +130,9 @@ class SettingsPanel(QFrame):
             set_quietly(number, on_auto if value is None else value)
             number.setToolTip(text.tip(SETTINGS[name].about, reason(name)))
         # Name any changed advanced settings on the button that unfolds them, since a notice can
-        # change them while they are hidden.
-        unusual = recipe.advanced_choices
+        # change them while they are hidden. A distance that Auto chose is left to the tooltip.
+        named = replace(recipe, distance="plain") if reason("distance") else recipe
+        unusual = named.advanced_choices
         self.fold.setText(f"Advanced: {', '.join(unusual)}" if unusual else "Advanced")
         about = f"Distance: {SETTINGS['distance'].tip(recipe.distance_in_effect)}"
         self.fold.setToolTip(text.tip(_FOLD_TIP, about * (recipe.distance_in_effect != "plain")))

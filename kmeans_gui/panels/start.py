@@ -13,7 +13,7 @@ from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool
 
 _FORMATS = (
     "CSV, Excel, OpenDocument, Parquet, SPSS, Stata, SAS, SQLite or DuckDB. "
-    "For a database, see the File menu."
+    "Databases are under File."
 )
 _WIDTH = 940
 

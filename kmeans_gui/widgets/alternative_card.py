@@ -6,12 +6,13 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from kmeans_core.base.wording import join_names, percent, plural, shortened
+from kmeans_core.base.wording import join_names, percent, shortened
 from kmeans_core.run.alternatives.find import Alternative
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import OneLine, column, row
 
 _MOST_LINES_IN_TIP = 12
+_BAR_HEIGHT = 7
 
 
 class AlternativeCard(QPushButton):
@@ -41,8 +42,7 @@ class AlternativeCard(QPushButton):
         self.sizes.show_shares(alternative.shares)
         clusters = zip(alternative.names, alternative.sizes, alternative.shares, strict=True)
         lines = [
-            f"{shortened(name, 70)}: {plural(size, 'row')} ({percent(share)})"
-            for name, size, share in clusters
+            f"{shortened(name, 70)}: {size:,} ({percent(share)})" for name, size, share in clusters
         ]
         if (more := len(lines) - _MOST_LINES_IN_TIP) > 0:
             lines[_MOST_LINES_IN_TIP:] = [f"and {more} more"]
@@ -72,20 +72,13 @@ class _SizeBar(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colors, left = theme.colors(), 0.0
+        left, top = 0.0, (self.height() - _BAR_HEIGHT) / 2
         gap = 2 if len(self.shares) <= 12 else 0.5
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font = painter.font()
-            font.setPointSizeF(0.85 * font.pointSizeF())
-            painter.setFont(font)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.colors().edge))
             for share in self.shares:
                 step = share * (self.width() + gap)
-                box = QRectF(left, 0, max(step - gap, 1), self.height())
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(colors.edge))
-                painter.drawRoundedRect(box, 2, 2)
-                if painter.fontMetrics().horizontalAdvance(percent(share)) + 1 < box.width():
-                    painter.setPen(QColor(colors.text))
-                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, percent(share))
+                painter.drawRoundedRect(QRectF(left, top, max(step - gap, 1), _BAR_HEIGHT), 2, 2)
                 left += step

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from kmeans_core.base.wording import plural, shortened
+from kmeans_core.base.wording import shortened
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.present.sentences import rules_in_words
 from kmeans_core.run.result import Result
@@ -99,10 +99,11 @@ class RuleList(QListWidget):
         self.blockSignals(True)
         self.clear()
         self.titles = [
-            (shortened(name, 120), plural(size, "row"))
+            (shortened(name, 120), result.counted(size))
             for name, size in zip(result.names, result.sizes, strict=True)
         ]
-        self.rules = [rules_in_words(own) for own in rules] if rules else [[]] * result.k
+        worded = [rules_in_words(own, result.rows_are) for own in rules or ()]
+        self.rules = worded or [[]] * result.k
         self.addItems(["\n".join(self._lines(number)) for number in range(result.k)])
         self.setCurrentRow(cluster)
         self.blockSignals(False)

@@ -5,17 +5,36 @@ from collections.abc import Sequence
 from kmeans_core.base.arrays import sample_rows
 from kmeans_core.shape.steps import Step, group_keys
 from kmeans_core.tables.table import Column, Table
-from kmeans_core.vocabulary.names import key_noun, row_noun
+from kmeans_core.vocabulary.names import (
+    key_noun,
+    names_a_personal_trait,
+    names_people,
+    row_noun,
+    singular,
+)
 
 _ROWS_FOR_A_KEY = 20_000
 
 
 def default_row_word(table: Table, steps: Sequence[Step]) -> str:
-    """Return a plural from the key of the last summary, or else from an id column, or "rows"."""
+    """Return a plural from the key of the last summary, an id column or the traits, or "rows"."""
     if keys := group_keys(steps):
         return key_noun(keys[-1].column) or "rows"
     nouns = ((row_noun(column.name), column) for column in table.columns)
-    return next((noun for noun, column in nouns if noun and _is_key(column)), "rows")
+    found = next((noun for noun, column in nouns if noun and _is_key(column)), None)
+    return found or ("people" if _lists_people(table) else "rows")
+
+
+def counted(n_rows: int, rows_are: str) -> str:
+    """Return a number of rows in words, such as "312 customers" or "1 customer"."""
+    return f"{n_rows:,} {singular(rows_are) if n_rows == 1 else rows_are}"
+
+
+def _lists_people(table: Table) -> bool:
+    """Return whether rows have categories such as education, and no person has several rows."""
+    traits = [c for c in table.columns if names_a_personal_trait(c.name) and c.kind == "category"]
+    # One trait is too few, since animals have a sex.
+    return len(traits) > 1 and all(_is_key(c) for c in table.columns if names_people(c.name))
 
 
 def _is_key(column: Column) -> bool:

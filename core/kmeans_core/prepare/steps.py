@@ -42,13 +42,7 @@ class NumberStep:
     def form_label(self) -> str:
         """Return the transform as a formula, such as "log(1+x/20)"."""
         label = FORMS[self.form].label
-        if self.log_unit == 1:
-            return label
-        return (
-            f"log(1+x/{self.log_unit:g})"
-            if self.form == "log1p"
-            else f"{label}(x/{self.log_unit:g})"
-        )
+        return label if self.log_unit == 1 else f"{label.removesuffix(')')}/{self.log_unit:g})"
 
     def transform(self, values: Floats) -> Floats:
         return FORMS[self.form].apply(values if self.log_unit == 1 else values / self.log_unit)

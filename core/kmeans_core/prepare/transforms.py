@@ -34,9 +34,9 @@ FORMS = {
     "none": Form("", np.asarray, np.asarray),
     "log": Form("log(x)", np.log, np.exp),
     "log1p": Form("log(1+x)", np.log1p, np.expm1),
-    "signed_log": Form("signed log", _signed(np.log1p), _signed(np.expm1)),
+    "signed_log": Form("sign(x)·log(1+|x|)", _signed(np.log1p), _signed(np.expm1)),
     "sqrt": Form("√x", np.sqrt, np.square),
-    "signed_sqrt": Form("signed √x", _signed(np.sqrt), _signed(np.square)),
+    "signed_sqrt": Form("sign(x)·√|x|", _signed(np.sqrt), _signed(np.square)),
 }
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kmeans_core.base.wording import level_label, number, percent, plural, shortened
+from kmeans_core.base.wording import level_label, number, percent, shortened
 from kmeans_core.insight.drift import LARGE, SOME, Band, Drift
 from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.insight.profiles.profile import value_text
@@ -23,14 +23,14 @@ def changes_in_words(changes: Changes) -> str:
     """Return a sentence on how many rows changed cluster, are new or are gone."""
     moves, earlier = changes.moves, changes.earlier.table
     if moves is None:
-        rows = plural(changes.result.table.n_rows, "row")
+        rows = changes.result.counted(changes.result.table.n_rows)
         return f"{rows}, against {earlier.n_rows:,} in {earlier.name}."
     masses, share = changes.masses(moves), ""
     if in_both := masses[:ABSENT, :ABSENT].sum():
         moved = masses[:ABSENT, :ABSENT][~moves.stays[:ABSENT, :ABSENT]].sum()
         share = f" ({percent(moved / in_both)}{' by weight' * bool(changes.weights)})"
     return (
-        f"{moves.moved:,} of {plural(moves.in_both, 'row')} changed cluster{share}. "
+        f"{moves.moved:,} of {changes.result.counted(moves.in_both)} changed cluster{share}. "
         f"{moves.new:,} new, {moves.gone:,} gone."
     )
 
@@ -38,9 +38,9 @@ def changes_in_words(changes: Changes) -> str:
 def fit_in_words(changes: Changes) -> str:
     """Return a sentence on whether the earlier clusters still fit, or were found again."""
     if not (kept_from := changes.result.recipe.kept_from):
-        return "The clusters were found again in the new rows."
+        return "The clusters were found again in the new data."
     if changes.result.recipe.locked_on:
-        return "The clusters were found again in the new rows, and then locked."
+        return "The clusters were found again in the new data, and then locked."
     fit = "but no longer fit well" if changes.reasons_to_refit else "and still fit"
     return f"The clusters of {kept_from} are locked, {fit}."
 
@@ -76,7 +76,7 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
         is_move = end is not None and min(start, end) >= 0 and not stays
         share = mass / (masses[start].sum() or 1)
         shade = min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * stays
-        tip = f"{move_in_words(start, end)}: {plural(count, 'row')}, {percent(share)}."
+        tip = f"{move_in_words(start, end)}: {changes.result.counted(count)}, {percent(share)}."
         return Cell(f"{count:,}", shade, f"{tip} Click to see them.")
 
     def row(start: int) -> Row:

@@ -187,7 +187,7 @@ def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
                 return Cell("·")
             shade = (0.15 + 0.85 * count / this.sizes[cluster]) * (-0.5 if match == cluster else 1)
             what = "stayed together" if match == cluster else "moved"
-            return Cell(f"{count:,}", shade, f"{plural(count, 'row')} {what}. Click to see them.")
+            return Cell(f"{count:,}", shade, f"{this.counted(count)} {what}. Click to see them.")
 
         return Row(this.names[cluster], cell, cluster=cluster)
 
@@ -233,7 +233,7 @@ def _profile_rows(
     else:
         yield from _category_rows(found, title, tip)
     if found.known[-1] < FEW_KNOWN * sizes[-1]:
-        counts = [plural(count, "row") if count else "–" for count in found.known.tolist()]
+        counts = [f"{count:,}" if count else "–" for count in found.known.tolist()]
         yield Row(
             "known for",
             lambda i: Cell(counts[i], figures=(figures.plain(found.known[i]),)),
@@ -258,8 +258,9 @@ def _number_cell(
         text = f"{median} ({lower} to {upper})" if found.known[i] else median
     elif statistic == "center" and centers is not None:
         text, shown, values = found.text(centers[i]), centers, [centers[i]]
-    rows, whole = plural(int(found.known[i]), "row"), found.text(found.means[-1])
-    tip = f"Mean {mean}, from {rows} with a value. In all rows: {whole}."
+    whole, word = found.text(found.means[-1]), figures.answer(found, found.means[i])
+    tip = f"Mean {mean}{f' ({word})' * bool(word)}, from {plural(int(found.known[i]), 'value')}."
+    tip += f" Overall: {whole}."
     points_that_way = np.sign(shown[i] - shown[-1]) == np.sign(found.effects[i])
     own = tuple(figures.in_units(found, value) for value in values)
     return Cell(text, shade_of(found.effects[i]) if points_that_way else 0.0, tip, own)
@@ -279,7 +280,7 @@ def _category_rows(found: CategoryProfile, title: str, tip: str) -> Iterator[Row
                 # Shade by the ratio to all rows (lift) if that gives a stronger shade: a rare
                 # outcome can double and still have a small standardised effect.
                 effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
-            detail = f"{count:,} of {plural(int(found.known[i]), 'row')}."
+            detail = f"{count:,} of {int(found.known[i]):,}."
             own = figures.plain(count), figures.share(share, int(found.outcome is not None))
             return Cell(text, shade_of(effect), detail, own if parts else own[1:])
 

@@ -7,6 +7,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import join_names, percent, plural
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.insight.stability import STEADY
+from kmeans_core.prepare.row_word import counted
 from kmeans_core.run.compare.two_runs import Comparison
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -29,9 +30,9 @@ def table_title(table: Table) -> str:
 def rows_in_words(result: Result) -> str:
     """Return a phrase on the rows used, such as "1,135 of 1,494 rows, 359 left out"."""
     table, left_out = result.table, result.table.n_rows - result.rows_used
-    words = f"All {plural(table.n_rows, 'row')}"
+    words = f"All {result.counted(table.n_rows)}"
     if left_out:
-        words = f"{result.rows_used:,} of {plural(table.n_rows, 'row')}"
+        words = f"{result.rows_used:,} of {result.counted(table.n_rows)}"
     # Add only the most important remark, such as "weighted", to keep the phrase short.
     if result.recipe.kept_from:
         words += ", weighted, locked" if result.recipe.row_weight else ", locked"
@@ -49,7 +50,8 @@ def trust_in_words(findings: Findings, progress: Progress = SILENT) -> str:
     verdict, scores = findings.verdict(progress), findings.stability(progress).per_cluster
     unsteady = {i + 1: score for i, score in enumerate(scores) if round(score, 2) < STEADY}
     if not unsteady:
-        usable = " The clusters are steady, so they are still a usable way to divide the rows."
+        noun = findings.result.rows_are
+        usable = f" The clusters are steady, so they are still a usable way to divide the {noun}."
         return verdict.text + usable * (verdict.level == "none" and len(scores) > 1)
     subject = f"Clusters {join_names([*map(str, unsteady)], 6)} are"
     if len(unsteady) == len(scores):
@@ -60,16 +62,18 @@ def trust_in_words(findings: Findings, progress: Progress = SILENT) -> str:
     return f"{subject} unsteady (stability {' to '.join(dict.fromkeys(ends))}). {verdict.text}"
 
 
-def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
+def rules_in_words(rules: Sequence[Rule], rows_are: str) -> list[tuple[str, str]]:
     """Return (rule, accuracy in words) for each rule of one cluster."""
     return [
         (
             f"or {rule.text}" if place else rule.text,
             f"Covers {percent(rule.coverage)} of the cluster; "
-            f"{percent(rule.precision)} right on {plural(rule.matched, 'row')}.",
+            f"{percent(rule.precision)} right on {counted(rule.matched, rows_are)}.",
         )
         for place, rule in enumerate(rules)
-    ] or [("No short rule picks this cluster out", "Its rows differ a little in many columns.")]
+    ] or [
+        ("No short rule picks this cluster out", f"Its {rows_are} differ a little in many columns.")
+    ]
 
 
 def other_run_title(pin: int | None) -> str:

@@ -26,6 +26,7 @@ from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import apply_column_choices, prepare
 from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.prepare.row_word import default_row_word
 from kmeans_core.recipe.edits import Edit
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.adjust.editing import apply_edits, only_renumbers
@@ -128,9 +129,10 @@ class Clusterer:
             self.table, self.preparation, groups, progress, self._working.steps
         )
         model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
-        outliers = check_clusters(recipe, prepared, labels, sizes)
+        rows_are = recipe.rows_are or default_row_word(self.table, self._working.steps)
+        outliers = check_clusters(replace(recipe, rows_are=rows_are), prepared, labels, sizes)
         design = survey_design(self._tables, recipe, prepared.rows, progress)
-        checks = *outliers, *self._checks(progress), *design_notices(design)
+        checks = *outliers, *self._checks(rows_are, progress), *design_notices(design)
         notices = without_repeats((*checks, *fit.notices, *waiting))
         return Result(
             self.table,
@@ -208,8 +210,8 @@ class Clusterer:
         return self.method.suggest(recipe.k_max, progress)
 
     @memoize
-    def _checks(self, progress: Progress) -> tuple[Notice, ...]:
-        set_up = (self.recipe, self.preparation, self.prepared)
+    def _checks(self, rows_are: str, progress: Progress) -> tuple[Notice, ...]:
+        set_up = (replace(self.recipe, rows_are=rows_are), self.preparation, self.prepared)
         working = self._working
         return (
             *filter(None, [summary_offer(self.table, working.steps, progress)]),

@@ -19,7 +19,7 @@ from kmeans_core.methods.mixture.statistics import FitStatistics
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
-from kmeans_core.prepare.row_word import default_row_word
+from kmeans_core.prepare.row_word import counted, default_row_word
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.looks import Look, colors_of
@@ -27,7 +27,6 @@ from kmeans_core.run.model import Model
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
-from kmeans_core.vocabulary.names import singular
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +88,7 @@ class Result:
 
     def counted(self, n_rows: int) -> str:
         """Return a number of rows in words, such as "312 customers" or "1 customer"."""
-        return f"{n_rows:,} {singular(self.rows_are) if n_rows == 1 else self.rows_are}"
+        return counted(n_rows, self.rows_are)
 
     @cached_property
     def looks(self) -> tuple[Look, ...]:

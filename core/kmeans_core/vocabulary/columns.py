@@ -100,14 +100,17 @@ BOOKKEEPING = folded_words(
     "interviewer, wave, dauer, fortschritt, duree, progression, duracion, progreso, durata, duur, "
     "voortgang, duracao"
 )
-DEMOGRAPHICS = folded_words(
-    "age, gender, sex, income, education, occupation, profession, employment, marital, ethnicity, "
-    "race, religion, nationality, language, region, location, country, state, city, household, "
-    "children, alter, altersgruppe, geschlecht, einkommen, bildung, beruf, familienstand, "
-    "bundesland, sexe, revenu, revenus, diplome, csp, pays, ville, edad, sexo, genero, "
-    "ingresos, educacion, estudios, ocupacion, pais, ciudad, eta, sesso, genere, reddito, "
-    "istruzione, professione, regione, leeftijd, geslacht, inkomen, opleiding, beroep, regio, "
-    "idade, renda, escolaridade, profissao, regiao"
+# The demographics that a shop or a town does not have.
+PERSONAL_TRAITS = folded_words(
+    "gender, sex, education, occupation, profession, employment, marital, ethnicity, race, "
+    "religion, nationality, geschlecht, bildung, beruf, familienstand, sexe, diplome, csp, sexo, "
+    "genero, educacion, estudios, ocupacion, sesso, genere, istruzione, professione, geslacht, "
+    "opleiding, beroep, escolaridade, profissao"
+)
+DEMOGRAPHICS = PERSONAL_TRAITS | folded_words(
+    "age, income, language, region, location, country, state, city, household, children, alter, "
+    "altersgruppe, einkommen, bundesland, revenu, revenus, pays, ville, edad, ingresos, pais, "
+    "ciudad, eta, reddito, regione, leeftijd, inkomen, regio, idade, renda, regiao"
 )
 # After "of", these words show that a column still describes the person: "Country of birth".
 OF_A_PERSON = folded_words("respondent, birth, origin, residence, household, head")

@@ -154,6 +154,10 @@ def names_a_class(name: str) -> bool:
     return parsed(name).head in columns.GROUPINGS or names_an_outcome(name)
 
 
+def names_a_personal_trait(name: str) -> bool:
+    return parsed(name).has(columns.PERSONAL_TRAITS)
+
+
 def names_a_demographic(name: str) -> bool:
     """Return True for "Age" and "Age of respondent", but False for "Age of domain"."""
     words = parsed(name).words

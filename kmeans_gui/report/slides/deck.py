@@ -14,6 +14,7 @@ from pptx.enum.shapes import PP_PLACEHOLDER as KIND
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Emu, Pt
+from PySide6.QtGui import QColor
 
 from kmeans_core.base.wording import shortened
 from kmeans_core.present.report.blocks import Report
@@ -29,6 +30,7 @@ _SUBTITLE_SHARE = 0.7  # the largest size of the lines under the title, as a sha
 _SHARED_TITLE_SHARE = 0.8  # the size that all titles share is at least this much of the template's
 # A theme has six accent colours. Further segments take them again, lighter and then darker.
 _ACCENT_BRIGHTNESS = (0, 0.5, -0.45, 0.75)
+_LEAST_CHROMA = 0.4  # a vivid colour's strongest channel exceeds its weakest by this much
 _GREY = 0.35  # the opacity of the text colour that marks what is no segment
 
 
@@ -67,6 +69,14 @@ class Deck:
         turn, accent = divmod(cluster, len(accents))
         brightness = _ACCENT_BRIGHTNESS[turn % len(_ACCENT_BRIGHTNESS)]
         return Color(f"accent{accent + 1}", brightness=brightness)
+
+    @property
+    def highlight(self) -> Color:
+        """Return the first accent colour that cannot be taken for grey when it is faded."""
+        for number, accent in enumerate(self._design.accents, 1):
+            if (color := QColor(accent)).hsvSaturationF() * color.valueF() >= _LEAST_CHROMA:
+                return Color(f"accent{number}")
+        return Color("accent1")
 
     def ink_on(self, fill: Color) -> Color:
         """Return a colour of text that can be read on a cluster's colour."""

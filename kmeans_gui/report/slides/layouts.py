@@ -22,12 +22,10 @@ _BODIES = (KIND.BODY, KIND.OBJECT)
 # 350. On a smaller one everything is scaled down, and on a larger one up.
 _PAGE, _FREE_AREA = (720, 540), (620, 350)
 _LEAST_FREE_SHARE = 0.35  # of the slide's width and of its height
-# Generous mean widths of a letter in common Office fonts, as multiples of the font size.
-_LETTER_WIDTHS = {
-    "Times": 0.44, "Calibri": 0.46, "Arial": 0.5, "Aptos": 0.5, "Helvetica": 0.5, "Segoe": 0.52,
-    "Georgia": 0.52, "Tahoma": 0.5, "Verdana": 0.58, "Montserrat": 0.6, "Courier": 0.6,
-}  # fmt: skip
-_UNKNOWN_FONT = 0.56
+# Mean widths of a letter, as multiples of the font size. The usual one is that of DejaVu Sans,
+# which is wider than most Office fonts, and takes their place on a computer that lacks them.
+_USUAL_LETTER = 0.53
+_WIDE_LETTERS = {"Verdana": 0.58, "Montserrat": 0.6, "Courier": 0.6}
 
 
 class Box(NamedTuple):
@@ -202,10 +200,10 @@ def _is_light(color: Color, master: Any, theme: Any) -> bool:
 
 
 def _letter_width(theme: Any, font: str) -> float:
-    """Return the mean width of a letter of the theme's font. An unknown one counts as wide."""
+    """Return the mean width of a letter of the theme's font, as a multiple of its size."""
     latin = theme.find(f".//{{*}}{font}/{{*}}latin")
     family = "" if latin is None else latin.get("typeface", "").split(" ")[0]
-    return _LETTER_WIDTHS.get(family, _UNKNOWN_FONT)
+    return _WIDE_LETTERS.get(family, _USUAL_LETTER)
 
 
 def _theme_color(theme: Any, slot: str) -> str:

@@ -32,7 +32,7 @@ _MARK = 2 * CELL_SIDE + 1  # the width of the cell that shows a segment's colour
 _TALLEST_ROW = 125
 _NARROWEST_FIGURE = 80  # a table of figures drops its last columns rather than go below this width
 _BEFORE_BARS = 10  # the space between a table's figures and its bars
-_WIDEST_NAMES, _HEADER = 0.6, 30  # the most width for names, as a share; the height of a header
+_WIDEST_NAMES, _HEADER = 0.72, 30  # the most width for names, as a share; the height of a header
 _TINT = 0.05  # the opacity of the text colour as a panel's background
 
 
@@ -193,7 +193,7 @@ def _segment_table(deck: Deck, slide: Any, area: Box, table: SegmentTable) -> No
 
     def words(cell: Cell, style: Words) -> Words:
         # Shade from the template's colours, with transparency, so that any background shows.
-        full = Color("accent1").faded(0.55) if cell.shade > 0 else deck.ink.faded(0.22)
+        full = deck.highlight.faded(0.55) if cell.shade > 0 else deck.ink.faded(0.22)
         fill = full.faded(full.opacity * abs(cell.shade)) if abs(cell.shade) > 0.1 else None
         return replace(style, text=" ".join(cell.text.split()), fill=fill)
 
@@ -235,7 +235,7 @@ def _indexes(deck: Deck, slide: Any, area: Box, portrait: Portrait, color: Color
     groups, heading, between = portrait.groups, 24, 12
     lines = [line for _, own in groups for line in own]
     longest = max(len(cell.text) for line in lines for cell in (line.value, line.whole))
-    figure = min(0.19 * area.width, max(66, longest * 17 * deck.setter.letter + 16))
+    figure = min(0.19 * area.width, max(66, longest * 18 * deck.setter.letter + 18))
     rest = area.width - 2 * figure
     labels = rest * (0.6 if max(len(line.label) for line in lines) > 28 else 0.5)
     widths = [labels, figure, figure, rest - labels]

@@ -13,7 +13,7 @@ from xml.sax.saxutils import escape
 from kmeans_gui.report.ink import printable
 
 _LEADING = 1.2  # a line's height, as a multiple of the font size
-_BOLD_WIDTH, _CODE_LETTER = 1.07, 0.6  # a bold letter against a plain one; a monospaced letter
+_BOLD_WIDTH, _CODE_LETTER = 1.13, 0.6  # a bold letter against a plain one; a monospaced letter
 SMALLEST = 10  # text is cut rather than set in fewer points than this
 
 
@@ -24,6 +24,7 @@ class Color:
     name: str
     opacity: float = 1
     brightness: float = 0  # from -1, which is black, to 1, which is white
+    saturation: float = 1  # the share of the colour's saturation that is kept
 
     def faded(self, opacity: float) -> "Color":
         return replace(self, opacity=opacity)
@@ -32,6 +33,7 @@ class Color:
     def fill(self) -> str:
         """Return the XML of a solid fill in this colour."""
         changes = {
+            "satMod": self.saturation if self.saturation < 1 else None,
             "lumMod": 1 - abs(self.brightness) if self.brightness else None,
             "lumOff": self.brightness if self.brightness > 0 else None,
             "alpha": self.opacity if self.opacity < 1 else None,
@@ -122,8 +124,10 @@ class Typesetter:
         """Return the ink, moved towards the background by this share.
 
         Text and lines take this in place of transparency, which not every program draws well.
+        The saturation falls too, since a lighter navy would otherwise be a bright blue.
         """
-        return replace(self.ink, brightness=-0.8 * share if self.is_dark else share)
+        brightness = -0.8 * share if self.is_dark else share
+        return replace(self.ink, brightness=brightness, saturation=0.3 if share else 1)
 
     def hundredths(self, size: float) -> int:
         """Return a font size in the file's unit, rounded down to half a point."""

@@ -6,6 +6,7 @@ import pytest
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.formats import guess_formats
+from kmeans_core.prepare.row_word import default_row_word
 from kmeans_core.prepare.step_formats import formats_after
 from kmeans_core.present.summary.content import summarise
 from kmeans_core.run.baseline import Baseline
@@ -212,3 +213,19 @@ def test_a_summary_s_key_gives_the_word_for_a_row(key, plural, one):
 @pytest.mark.parametrize("key", ["ID", "V7", "顧客"])
 def test_a_key_that_names_nothing_gives_no_word(key):
     assert not key_noun(key)
+
+
+@pytest.mark.parametrize(
+    ("columns", "word"),
+    [
+        (["ID", "Gender", "Education"], "people"),
+        (["Gender", "Education"], "people"),
+        (["ID", "Gender", "Region"], "rows"),
+        (["User_ID", "Gender", "Education"], "rows"),  # each user has two rows
+    ],
+)
+def test_rows_with_two_personal_traits_are_people(tmp_path, columns, word):
+    ids = {"ID": range(40), "User_ID": np.arange(40) // 2}
+    frame = pd.DataFrame({name: ids.get(name, ["a", "b"] * 20) for name in columns})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    assert default_row_word(read_table(tmp_path / "t.csv"), ()) == word

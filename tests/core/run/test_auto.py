@@ -36,7 +36,7 @@ def test_the_distance_is_adapted_only_where_it_pays(family, distance):
 def test_a_table_without_groups_keeps_the_plain_distance_and_claims_none(family):
     result = cluster(generate(family, 400, 1, 0)[0])
     assert (result.recipe.distance, result.recipe.k_max) == ("plain", 10)
-    assert "split best" not in result.suggestion.reason
+    assert "best split" not in result.suggestion.reason
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def click_cell(studio, view, line, place):
 def test_those_who_left_a_segment_are_listed_and_the_work_reopens(named, tmp_path):
     bring_in(named, customers(range(10, 300), LATER[10:], 1), tmp_path / "q2.csv")
     panel = named.space.changes
-    assert panel.summary.text() == "20 of 290 rows changed cluster (7%). 0 new, 10 gone."
+    assert panel.summary.text() == "20 of 290 customers changed cluster (7%). 0 new, 10 gone."
     assert named.cells(panel.moves)["1 Best"] == ["120", "·", "20", "20", "10"]
     assert named.document.project_path is None  # Save must not replace last quarter's project
 
@@ -183,7 +183,7 @@ def test_kept_clusters_take_edits_and_a_pin_of_them_outlasts_a_new_column(named,
     edited = named.result
     assert edited.recipe.kept_from and edited.sizes[1] == 180 and edited.k == 3
     # Neither the merge nor the split is a move.
-    assert named.space.changes.summary.text().startswith("30 of 300 rows changed cluster")
+    assert named.space.changes.summary.text().startswith("30 of 300 customers changed cluster")
     assert named.cells(named.space.drift.shares)[f"2 {edited.names[1]}"][:2] == ["50%", "60%"]
     named.act("Pin to compare")
 

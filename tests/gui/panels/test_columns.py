@@ -109,7 +109,7 @@ def test_a_short_label_shows_everywhere_but_in_the_export(penguins, tmp_path):
     shown = {
         "names": penguins.result.names,
         "table": penguins.cells(),
-        "rules": [words for each in rules for words, _ in rules_in_words(each)],
+        "rules": [words for each in rules for words, _ in rules_in_words(each, "rows")],
     }
     for view, texts in shown.items():
         words = " ".join(texts)

@@ -278,3 +278,8 @@ def test_a_series_is_a_native_line_chart(tmp_path):
     (chart,) = (shape.chart for shape in slide.shapes if shape.has_chart)
     drawn = np.array([line.values for line in chart.plots[0].series])
     assert drawn == pytest.approx(frame.groupby(result.labels).mean().to_numpy())
+
+
+def test_a_segment_is_titled_by_its_share_of_the_total(deck, customers):
+    share = customers.spend[-20:].sum() / customers.spend.sum()
+    assert f"“Devotees”: 10% of customers, and {share:.0%} of spend" in titles_of(deck)

@@ -126,7 +126,7 @@ def test_a_refreshed_result_says_who_moved_and_that_nothing_was_fitted(
     for suffix in (".pdf", ".pptx"):
         write_report(result, path := tmp_path / f"r{suffix}", sections=["changes", "methods"])
         words = text_of(path)
-        assert "10 of 200 rows changed cluster" in words and "Nothing was fitted" in words
+        assert "10 of 200 customers changed cluster" in words and "Nothing was fitted" in words
 
 
 def test_order_lines_become_a_deck_and_lists_in_twenty_gestures(studio, tmp_path):

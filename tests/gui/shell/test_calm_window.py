@@ -14,6 +14,7 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.recipe.edits import Merge
 from kmeans_core.run.looks import COLOR_ORDER, Look, colors_of
 from kmeans_gui.base import theme
+from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.document.notice_ranks import RANKS
 from kmeans_gui.plots.map.piles import find_piles
 from tests.gui.driver import spin
@@ -181,3 +182,19 @@ def test_the_first_ten_colours_are_far_apart_and_given_ones_stay(qapp):
         assert min(np.linalg.norm(a - b) for a, b in combinations(dots, 2)) > 10
     assert colors_of([Look(color=place) for place in range(6)]) == (0, 1, 2, 3, 4, 5)
     assert len(set(colors_of([Look(color=9), *[Look()] * 44]))) == 45
+
+
+def test_the_word_for_the_rows_reaches_the_headline_notices_rules_and_new_data(penguins):
+    space, labels = penguins.space, penguins.result.labels
+    assert space.settings.fold.text() == "Advanced"  # though Auto has adapted the distance
+    penguins.document.edit_recipe("What the rows are", rows_are="birds")
+    penguins.tab(space.views, "Explain")
+    penguins.settle(scores=True)
+    assert np.array_equal(penguins.result.labels, labels)
+    assert space.headline.detail.text() == "342 of 344 birds, 2 left out"
+    assert penguins.notices["left-out"].text.startswith("2 birds have no values")
+    assert all(fit.endswith(" birds.") for own in space.explain.rules.rules for _, fit in own)
+    penguins.act("New data", penguins.result.source.input.files[0])
+    dialog = penguins.window.findChild(NewDataDialog)
+    assert dialog.append.text() == "Append to the earlier 344 birds"
+    dialog.reject()

@@ -6,8 +6,9 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import join_names, plural
+from kmeans_core.base.wording import join_names
 from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.prepare.row_word import counted
 from kmeans_core.recipe.recipe import Recipe
 
 HANDFUL = 10
@@ -28,7 +29,8 @@ def check_clusters(
     rows = prepared.rows[np.isin(labels, tiny)].tolist()
     numbers = join_names([str(cluster + 1) for cluster in tiny])
     subject = f"Cluster {numbers} is" if len(tiny) == 1 else f"Clusters {numbers} are"
-    text = f"{subject} just {plural(len(rows), 'outlying row')}, not a group to act on."
+    count = counted(len(rows), recipe.rows_are).replace(" ", " outlying ", 1)
+    text = f"{subject} just {count}, not a group to act on."
     yield Notice("outlier-cluster", text, (recipe.setting_aside(rows),), rows)
 
 

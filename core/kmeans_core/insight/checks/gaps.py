@@ -9,14 +9,16 @@ import numpy as np
 from kmeans_core.base.arrays import Mask, sample_rows
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import join_names, percent, plural
+from kmeans_core.base.wording import join_names, percent
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
+from kmeans_core.insight.profiles.short_labels import labels_of_long_names
 from kmeans_core.prepare.columns import gaps, is_mark, known_values
 from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.defaults.missing_codes import likely_code
 from kmeans_core.prepare.fitting import FILL_FIX, PARTIAL_FIX
 from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, Prepared
+from kmeans_core.prepare.row_word import counted
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Column, Table, numbers_of
 
@@ -130,7 +132,7 @@ def _rows_placed(recipe: Recipe, with_gaps: list[Column], placed: Mask) -> Itera
     if not placed.any():
         return
     rows, names = np.flatnonzero(placed).tolist(), _names_with_gaps(with_gaps, placed)
-    count = plural(len(rows), "row")
+    count = counted(len(rows), recipe.rows_are)
     if recipe.missing == "fill":
         text = f"Gaps in {names} were filled in {count}, placed by a guess."
         yield Notice("filled", text, (PARTIAL_FIX,), rows)
@@ -151,7 +153,7 @@ def _rows_left_out(
 ) -> Notice:
     rows = np.flatnonzero(lost).tolist()
     has, is_ = ("has", "is") if len(rows) == 1 else ("have", "are")
-    text = f"{plural(len(rows), 'row')} {has} {lack} and {is_} left out."
+    text = f"{counted(len(rows), recipe.rows_are)} {has} {lack} and {is_} left out."
     if difference := _how_lost_rows_differ(table, recipe, lost, kept, progress):
         text += f" They differ from the rest: {difference}."
     fixes = (PARTIAL_FIX, FILL_FIX) if recipe.missing == "skip" else ()
@@ -169,14 +171,14 @@ def _how_lost_rows_differ(
     unused = [table.column(choice.name) for choice in recipe.columns if not choice.used]
     columns = [table.column(choice.name) for choice in recipe.used]
     columns += filter(_describes_rows, unused[:_MOST_OTHER_COLUMNS])
-    differences = [(MARKED_DIFFERENCE, "")]
+    differences, labels = [(MARKED_DIFFERENCE, "")], labels_of_long_names(table)
     for column in columns:
         progress.check()
         found = profile(column, groups)
         # Compare only columns that have a value in at least half of both the kept and the left-out
         # rows.
         if found and (found.known[:2] >= np.maximum(sizes / 2, _FEWEST_TO_COMPARE)).all():
-            size, words = _difference(found)
+            size, words = _difference(found, labels.get(column.name, column.title))
             if size > 4 / np.sqrt(found.known.min()):  # the difference is over four standard errors
                 differences.append((size, words))
     return max(differences)[1]
@@ -188,8 +190,8 @@ def _describes_rows(column: Column) -> bool:
     return meaning_of(column).role in ("amount", "flag")
 
 
-def _difference(found: Profile) -> tuple[float, str]:
-    name, differences = found.column.title, found.effects[1] - found.effects[0]
+def _difference(found: Profile, name: str) -> tuple[float, str]:
+    differences = found.effects[1] - found.effects[0]
     if isinstance(found, NumberProfile):
         kept, lost = (found.text(mean) for mean in found.means[:2])
         return float(abs(differences)), f"mean {name} {lost} against {kept}"

@@ -6,11 +6,12 @@ import numpy as np
 
 from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import Fix, Notice
-from kmeans_core.base.wording import join_names, plural
+from kmeans_core.base.wording import join_names
 from kmeans_core.prepare.defaults.across_columns import COMPARED_ROWS
 from kmeans_core.prepare.defaults.batteries import has_straightliners, level_in
 from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.preparation import ONE_ANSWER_NOTE, Preparation, Prepared, one_answer_rows
+from kmeans_core.prepare.row_word import counted
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
 
@@ -67,5 +68,6 @@ def check_ratings(
     else:
         return
     if rows := np.flatnonzero(same).tolist():
-        text = f"{outcome} the same answer to every rating: {plural(len(rows), 'row')}."
+        count = counted(len(rows), recipe.rows_are)
+        text = f"{outcome} the same answer to every rating: {count}."
         yield Notice("one-answer", text, (fix,), rows)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import plural
 from kmeans_core.insight.checks.correlations import check_correlations
 from kmeans_core.insight.checks.gaps import check_gaps
 from kmeans_core.insight.checks.ratings import check_rating_order, check_ratings
@@ -12,6 +11,7 @@ from kmeans_core.insight.checks.row_weights import check_row_weights
 from kmeans_core.insight.checks.series import check_series
 from kmeans_core.insight.checks.wild_cells import check_wild_cells
 from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.prepare.row_word import counted
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table
 
@@ -26,7 +26,8 @@ def check_set_up(
 ) -> Iterator[Notice]:
     """Yield the notices of every check on the data and settings.
 
-    `table` is `source` with the recipe's kinds, missing marks and orders applied.
+    `table` is `source` with the recipe's kinds, missing marks and orders applied. The recipe
+    must have its word for the rows filled in.
     """
     yield from check_row_weights(table, recipe)
     yield from check_rating_order(table, recipe)
@@ -36,7 +37,8 @@ def check_set_up(
     yield from check_wild_cells(table, recipe, preparation, prepared)
     if rows := recipe.excluded_rows:
         back = Fix("Bring them back", "recipe", {"excluded_rows": ()})
-        yield Notice("set-aside", f"Set aside: {plural(len(rows), 'row')}.", (back,), rows)
+        text = f"Set aside: {counted(len(rows), recipe.rows_are)}."
+        yield Notice("set-aside", text, (back,), rows)
     if recipe.distance == "plain" and recipe.algorithm.uses_distance:
         yield from check_correlations(recipe, preparation, prepared, progress)
     if recipe.why_no_weights and any(choice.weight != 1 for choice in recipe.used):

@@ -59,7 +59,7 @@ def suggest_k(
     options, scores = _with_silhouettes(few, progress), rank_trials(sample, few, progress)
     best, criterion = next(iter(scores)), _SCORE
     if higher := best_above_ten(few, many):
-        k, reason = higher.k, f"The rows split best into {higher.k} clusters."
+        k, reason = higher.k, f"The best split is into {higher.k} clusters."
         criterion = SILHOUETTE
     elif best.groups < 2:
         k, reason = 2, "Every number of clusters only sets a few rows apart, and 2 is the simplest."
@@ -68,7 +68,7 @@ def suggest_k(
         k = best.k
         reason = f"Far outliers take a cluster at every number. With {k}, other rows are split too."
     elif any_shows_groups(scores):
-        k, reason = best.k, f"The rows split best into {best.k} clusters."
+        k, reason = best.k, f"The best split is into {best.k} clusters."
     else:
         (k, reason), criterion = _elbow(plain), _ELBOW
     if k == k_max > 2:

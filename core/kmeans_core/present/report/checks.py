@@ -46,7 +46,7 @@ def centers_section(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]
         weighted = ", with the weights scaled to a mean of 1" * bool(result.recipe.row_weight)
         notes.append(f"Sums of squares are in the scaling and distance of the fit{weighted}.")
     if rows:
-        grid = Grid([*cluster_headings(result.names), Heading("All rows")], rows)
+        grid = Grid([*cluster_headings(result.names), Heading(f"All {result.rows_are}")], rows)
         title = "Centres in z units" if numbers else "Sums of squares"
         yield Section(title, "", [TableBlock(grid, notes)])
 

@@ -127,7 +127,8 @@ def _outcome(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 
 def _clusters(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
-    rules = [sentences.rules_in_words(own) if own else [] for own in shown.explanation.rules]
+    noun = shown.summary.noun
+    rules = [sentences.rules_in_words(own, noun) if own else [] for own in shown.explanation.rules]
     yield Section("The clusters", "", [blocks.Cards(rules, shown.summary.profile, _series(shown))])
 
 

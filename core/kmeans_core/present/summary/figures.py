@@ -14,6 +14,7 @@ QUARTILES = ("median", "lower quartile", "upper quartile")
 # With more clusters than this, ratings are shown without their words, which would make the table
 # too wide.
 MOST_CLUSTERS_WITH_ANSWERS = 6
+_LETTERS_FOR_ANSWERS = 85  # five times "Strongly disagree" fills a window that is 1366 pixels wide
 
 
 def plain(value: float, decimals: int = 0, unit: str = "") -> NumberCell:
@@ -76,7 +77,9 @@ def short_answer(found: NumberProfile, value: float) -> str:
 
 def with_answer(text: str, found: NumberProfile, value: float) -> str:
     """Put the rating word before a number's text, as in "Agree 4.2", if there is room."""
-    has_room = len(found.means) - 1 <= MOST_CLUSTERS_WITH_ANSWERS
+    k, scale = len(found.means) - 1, range(1, len(found.column.style.order) + 1)
+    longest = max((len(short_answer(found, point)) for point in scale), default=0)
+    has_room = k <= MOST_CLUSTERS_WITH_ANSWERS and k * longest <= _LETTERS_FOR_ANSWERS
     return f"{word}  {text}" if has_room and (word := short_answer(found, value)) else text
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import percent, plural
+from kmeans_core.base.wording import percent
 from kmeans_core.insight.agreement import Overlap, overlap
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
 from kmeans_core.recipe.words import differing_settings
@@ -50,7 +50,7 @@ class Comparison:
             return "The two runs have no row in common."
         moved, by_weight = self.overlap.moved, " by weight" * bool(self.this.recipe.row_weight)
         return (
-            f"{self.overlap.agreement_words}: {moved:,} of {plural(shared, 'row')} moved "
+            f"{self.overlap.agreement_words}: {moved:,} of {self.this.counted(shared)} moved "
             f"({percent(self.overlap.moved_share)}{by_weight}). "
             f"Agreement {self.overlap.agreement:.2f}, where 1 is identical and 0 is chance."
         )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import plural
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.present import sentences
 from kmeans_core.present.report.blocks import Report
 from kmeans_core.present.report.content import NOTHING_TO_SHOW, sections_of
@@ -35,12 +35,14 @@ def describe_deck(
     found = f"{result.counted(result.rows_used)} in {plural(result.k, 'segment')}"
     title = " ".join(title.split())
     about = [found] * bool(title)
-    if left_out := result.table.n_rows - result.rows_used:
-        about.append(f"{left_out:,} of {result.table.n_rows:,} left out")
+    if result.rows_used < result.table.n_rows:
+        about.append(f"Based on {result.rows_used:,} of {result.counted(result.table.n_rows)}")
     if rows := result.table.source_rows:
         about.append(f"A sample of {rows:,} rows")
     if result.source.input.is_external:
         about.append(f"Source: {sentences.table_title(result.source)}")
+    elif files := result.source.input.files:
+        about.append(f"Source: {join_names([file.name for file in files])}")
     about.append(f"{today.day} {today:%B %Y}")
     return Report(
         title or found, " · ".join(about), summary.noun, summary.cards, result.colors, sections,

@@ -1,13 +1,16 @@
 """Compares a segment with all rows, column by column, as an index on which all rows are 100."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from kmeans_core.base.arrays import Mask
+from kmeans_core.base.wording import capitalised
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
+from kmeans_core.insight.profiles.questions import HINT
 from kmeans_core.insight.profiles.subjects import Subject
-from kmeans_core.present.report.deck.slides import AVERAGE_INDEX, IndexLine
+from kmeans_core.present.report.deck.slides import AVERAGE_INDEX, IndexLine, quoted
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.run.result import Result
@@ -23,6 +26,14 @@ _LEAST_EFFECT, _STANDARD_ERRORS = 0.2, 3
 # with years. Every index would then be close to 100.
 _FAR_FROM_ZERO = 30
 _FEWEST_DEFINING = 3
+
+
+class _Part(NamedTuple):
+    """Holds the rows whose share stands in for a mean, and the words for them."""
+
+    label: str
+    predicate: str
+    rows: Mask
 
 
 def defining_lines(evidence: Evidence, columns: Sequence[Profile], cluster: int) -> list[IndexLine]:
@@ -67,14 +78,15 @@ def _line(evidence: Evidence, found: Profile, cluster: int) -> IndexLine | None:
     if found.column.style.order and (answers := evidence.answers(found)):
         return _level_line(answers, label, cluster)
     if found.subject and found.subject.measure == "rank" and found.subject.places:
-        return _strongest_part(result, found, cluster, _rank_parts(found, found.subject))
+        parts = _rank_parts(found, found.subject)
+        return _strongest_part(result, found, cluster, parts, found.subject.label)
     means, lowest = found.means, np.nanmin(found.means)
     is_far = found.form == "none" and lowest > _FAR_FROM_ZERO * found.deviation > 0
     if found.column.kind == "date" or lowest < 0 or means[-1] <= 0 or is_far:
-        return _strongest_part(result, found, cluster, _halves(found, label))
+        return _strongest_part(result, found, cluster, _halves(found, label), label)
     own, whole = (figures.in_units(found, means[place]) for place in (cluster, -1))
     index = AVERAGE_INDEX * means[cluster] / means[-1]
-    return IndexLine(label, own, whole, index, float(found.standings[cluster]))
+    return IndexLine(label, own, whole, index, float(found.standings[cluster]), label)
 
 
 def _level_line(found: CategoryProfile, label: str, cluster: int) -> IndexLine | None:
@@ -84,49 +96,56 @@ def _level_line(found: CategoryProfile, label: str, cluster: int) -> IndexLine |
         level = int(np.where(is_common, found.effects[cluster], -np.inf).argmax())
     if level is None:
         return None
-    verb = "answer" if found.column.style.order else "have"
+    words = figures.share_label(found, label, level)
+    predicate = f"have {quoted(words)}"
+    if found.column.style.order:
+        predicate = f"answer {quoted(found.levels[level])} to {quoted(label)}"
     own, whole = found.shares[[cluster, -1], level]
-    return _share_line(figures.share_label(found, label, level), own, whole, verb)
+    return _share_line(words, own, whole, HINT.sub("", label).strip(), predicate)
 
 
-def _share_line(label: str, own: float, whole: float, verb: str = "have") -> IndexLine | None:
+def _share_line(
+    label: str, own: float, whole: float, subject: str, predicate: str
+) -> IndexLine | None:
     if not 0 < whole < 1:
         return None
     index, effect = AVERAGE_INDEX * own / whole, (own - whole) / np.sqrt(whole * (1 - whole))
-    return IndexLine(label, figures.share(own), figures.share(whole), index, effect, verb)
+    shares = figures.share(own), figures.share(whole)
+    return IndexLine(label, *shares, index, effect, subject, predicate)
 
 
-def _rank_parts(found: NumberProfile, subject: Subject) -> Iterator[tuple[str, Mask]]:
+def _rank_parts(found: NumberProfile, subject: Subject) -> Iterator[_Part]:
     """Yield the rows that put an item in its first places, and those in its last, with labels."""
-    ranks, ranked = numbers_of(found.column), f"{subject.label[:1].upper()}{subject.label[1:]}"
+    ranks, item = numbers_of(found.column), subject.label
     for n in range(1, max(1, subject.places // 2) + 1):
         top, bottom = (f"in the top {n}", f"in the bottom {n}") if n > 1 else ("first", "last")
-        yield f"{ranked} ranked {top}", ranks <= n
-        yield f"{ranked} ranked {bottom}", ranks > subject.places - n
+        for places, holds in (top, ranks <= n), (bottom, ranks > subject.places - n):
+            yield _Part(f"{capitalised(item)} ranked {places}", f"rank {item} {places}", holds)
 
 
-def _halves(found: NumberProfile, label: str) -> Iterator[tuple[str, Mask]]:
+def _halves(found: NumberProfile, label: str) -> Iterator[_Part]:
     """Yield the rows below the overall mean, as it is printed, and then the others, with labels."""
     is_date, mean = found.column.kind == "date", found.means[-1]
     cut = np.floor(mean) if is_date else round(mean, found.decimals)
     is_time = is_date or names_a_year(found.column.name)
     below, above = ("before", "or later") if is_time else ("under", "or more")
-    yield f"{label}: {below} {found.text(cut)}", numbers_of(found.column) < cut
-    yield f"{label}: {found.text(cut)} {above}", numbers_of(found.column) >= cut
+    values, border = numbers_of(found.column), found.text(cut)
+    for side, holds in (f"{below} {border}", values < cut), (f"{border} {above}", values >= cut):
+        yield _Part(f"{label}: {side}", f"have {quoted(label)} {side}", holds)
 
 
 def _strongest_part(
-    result: Result, found: NumberProfile, cluster: int, parts: Iterable[tuple[str, Mask]]
+    result: Result, found: NumberProfile, cluster: int, parts: Iterable[_Part], subject: str
 ) -> IndexLine | None:
     """Return the share of the part that is most typical of the segment, and is no few people's."""
     # Count only the clusters whose figures the privacy checks left in the profile.
     is_counted = np.append(found.known[:-1] > 0, False)[result.labels]
     is_counted &= ~np.isnan(numbers_of(found.column))
     lines = []
-    for label, holds in parts:
+    for label, predicate, holds in parts:
         sides = np.where(is_counted, 2 * (result.labels == cluster) + holds, -1)
         outside, inside = people_in_working_rows(result, sides, 4).reshape(2, 2)
         if min(inside[1], inside[0] + outside[0]) >= FEWEST_PEOPLE:
             shares = result.groups.means(np.where(is_counted, holds, np.nan))
-            lines.append(_share_line(label, shares[cluster], shares[-1]))
+            lines.append(_share_line(label, shares[cluster], shares[-1], subject, predicate))
     return max(filter(None, lines), key=lambda line: line.effect, default=None)

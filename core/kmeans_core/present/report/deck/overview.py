@@ -26,6 +26,7 @@ from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
 
 # The most columns in the slide that compares segments, so that it can be read across a room.
+_LONGEST_WITH_TWO_NAMES = 125  # a title with more characters names one segment only
 _MOST_COMPARED = 6
 
 
@@ -124,13 +125,18 @@ def differences(summary: Summary, evidence: Evidence) -> Iterator[Slide]:
         return
     top = lines[0]
     low, high = int(np.nanargmin(top.effects[:-1])), int(np.nanargmax(top.effects[:-1]))
-    title = (
-        f"The widest gap is in {quoted(top.label)}: {top.values[high].text} in "
-        f"{name_of(summary, high)}, {top.values[low].text} in {name_of(summary, low)}"
-    )
+    highest, lowest = (f"{top.values[i].text} in {name_of(summary, i)}" for i in (high, low))
+    start = f"The clearest gap is in {quoted(top.label)}: {highest}"
+    title = f"{start}, {lowest}"
+    if len(title) > _LONGEST_WITH_TWO_NAMES:
+        title = f"{start}, against {top.values[-1].text} overall"
     clusters, more = listed(summary, low, high)
+    signs = [-1 if _is_rank(evidence.named(line.column)) else 1 for line in lines]
     cells = [
-        [Cell(line.values[i].text, shade_of(np.nan_to_num(line.effects[i]))) for line in lines]
+        [
+            Cell(line.values[i].text, shade_of(sign * np.nan_to_num(line.effects[i])))
+            for line, sign in zip(lines, signs, strict=True)
+        ]
         for i in (*clusters, -1)
     ]
     rows = [*segments(summary, clusters), Segment(f"All {summary.noun}")]
@@ -148,7 +154,11 @@ def _scale_note(found: Profile | None) -> str:
         return ""
     if order := found.column.style.order:
         return f" Ratings run from 1, {quoted(order[0])}, to {len(order)}, {quoted(order[-1])}."
-    return " A rank of 1 is first." if found.subject and found.subject.measure == "rank" else ""
+    return " A rank of 1 is first, and a better rank has colour." * _is_rank(found)
+
+
+def _is_rank(found: Profile | None) -> bool:
+    return bool(found and found.subject and found.subject.measure == "rank")
 
 
 def _has_a_range(values: Floats) -> bool:

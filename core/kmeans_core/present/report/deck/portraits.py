@@ -22,8 +22,8 @@ from kmeans_core.present.summary.highlights import in_a_sentence
 # The most lines on a segment's slide, and the most of those about columns that were not clustered
 # on.
 _MOST_LINES, _MOST_DESCRIBING = 9, 4
-_LONGEST_TITLE = 140  # the characters that two lines of a title hold
 # A ratio of this or more is written as "1.5 times", and a smaller one as "40% above".
+_LONGEST_TITLE = 140  # the characters that two lines of a title hold
 _TIMES_FROM = 1.5
 # A smaller relative difference than this is written as its two figures, not as a percentage.
 _PERCENT_FROM = 0.2
@@ -45,9 +45,10 @@ def portraits(shown: Disclosure) -> Iterator[Slide]:
         ]
         figures = [*_main_figures(card, summary)]
         rules = shown.explanation.rules[card.cluster]
-        said = [f"Rule: {rule}. {fit}" for rule, fit in sentences.rules_in_words(rules) if rules]
+        worded = sentences.rules_in_words(rules, summary.noun) if rules else []
+        said = [f"Rule: {rule}. {fit}" for rule, fit in worded]
         yield Slide(
-            _finding(card, defining, summary.noun),
+            _share_of_total(card, summary) or _finding(card, defining, summary.noun),
             Portrait(card.cluster, figures, card.sentence, card.note, groups),
             footnote=_footnote(defining, describing, shown),
             notes="\n".join(filter(None, [card.note, *said])),
@@ -65,6 +66,18 @@ def _main_figures(card: Card, summary: Summary) -> Iterator[Point]:
         yield Point(own, f"{outcome.label}, against {whole} overall")
 
 
+def _share_of_total(card: Card, summary: Summary) -> str:
+    """Return a title on the segment's share of the total, if that is far from its share of rows."""
+    totals = summary.totals
+    if totals is None or totals.are_held_equal or not card.amount:
+        return ""
+    ratio = totals.shares[card.cluster].value / card.share
+    if 1 / _TIMES_FROM < ratio < _TIMES_FROM:
+        return ""
+    rows, link = f"{percent(card.share)} of {summary.noun}", "and" if ratio > 1 else "but only"
+    return f"{quoted(card.name)}: {rows}, {link} {card.amount}"
+
+
 def _finding(card: Card, lines: Sequence[IndexLine], noun: str) -> str:
     """Return the segment's strongest difference that fits in a title, or else its size."""
     name = quoted(card.name)
@@ -72,7 +85,7 @@ def _finding(card: Card, lines: Sequence[IndexLine], noun: str) -> str:
     # For the title, prefer a main difference that the segment's name does not already state, and
     # then one above average.
     main = sorted(
-        telling[:MOST_FACTS], key=lambda n: (n.label.casefold() in name.casefold(), n.effect < 0)
+        telling[:MOST_FACTS], key=lambda n: (n.subject.casefold() in name.casefold(), n.effect < 0)
     )
     for line in *main, *telling[MOST_FACTS:]:
         if len(title := f"{name}: {_difference(line)}") <= _LONGEST_TITLE:
@@ -83,17 +96,17 @@ def _finding(card: Card, lines: Sequence[IndexLine], noun: str) -> str:
 
 
 def _difference(line: IndexLine) -> str:
-    """Return a clause such as "2.9 times the average on spend"."""
+    """Return a clause such as "2.9 times the average spend"."""
     own, whole, ratio = line.value.text, line.whole.text, line.index / AVERAGE_INDEX
-    if line.verb:
-        return f"{own} {line.verb} {quoted(line.label)}, against {whole} overall"
+    if line.predicate:
+        return f"{own} {line.predicate}, against {whole} overall"
     label = in_a_sentence(line.label)
     if ratio >= _TIMES_FROM:
-        return f"{ratio:,.1f} times the average on {label}"
+        return f"{ratio:,.1f} times the average {label}"
     if abs(ratio - 1) >= _PERCENT_FROM:
         side = "above" if ratio > 1 else "below"
-        return f"{percent(abs(ratio - 1))} {side} the average on {label}"
-    return f"an average of {own} on {label}, against {whole} overall"
+        return f"{percent(abs(ratio - 1))} {side} the average {label}"
+    return f"an average {label} of {own}, against {whole} overall"
 
 
 def _footnote(

@@ -72,7 +72,8 @@ class IndexLine:
     whole: NumberCell
     index: float  # the segment's value as a percentage of that of all rows
     effect: float  # the difference from all rows, in standard deviations
-    verb: str = ""  # the verb that describes a share in a sentence: "have" or "answer"
+    subject: str  # the column's short label, as a segment's name would hold it
+    predicate: str = ""  # for a share, what its rows do, as in "rank Alien first"
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ def _nature(shown: Disclosure) -> Point:
     if verdict.level == "weak":
         return Point(
             "The segments overlap",
-            f"The {noun} gather around types more than chance would explain, but the borders are "
-            "soft: some could as well be in a neighbouring segment.",
+            f"The {noun} gather around types, but the borders are soft: some could as well be in "
+            "a neighbouring segment.",
         )
     if verdict == CLEAR:
         return Point(
@@ -85,7 +85,8 @@ def trust(shown: Disclosure) -> Slide:
     elif scores[weakest] == 1:
         title = f"{verdict.heading}, and they come back unchanged in every test"
     else:
-        title = f"{verdict.heading}, and even the least firm, {name}, is steady"
+        lowest = figures.share(scores[weakest]).text
+        title = f"{verdict.heading}. All are steady: the weakest, {name}, scores {lowest}"
     clusters, more = listed(summary, weakest)
     bars = Bars(
         segments(summary, clusters),

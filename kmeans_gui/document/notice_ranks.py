@@ -11,7 +11,7 @@ _GROUPS: tuple[tuple[str, ...], ...] = (
     (
         "code-for-unknown", "date-order", "decimal-mark", "ids-alike", "inner-totals",
         "left-out-differ", "mixed-units", "no-header", "no-structure", "not-numbers", "row-weight",
-        "survey-design", "unsaved-formulas",
+        "shared-rows", "survey-design", "unsaved-formulas",
     ),
     (),
     # Notices that only report a routine decision of the app.

@@ -17,6 +17,7 @@ from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.mentions import columns_read, joined_columns_read
 from kmeans_core.shape.periods import DayCounts
+from kmeans_core.shape.repeated_rows import with_count_once_button
 from kmeans_core.shape.steps import Join, Step, Summarise, joins_in
 from kmeans_core.shape.working import FileSummary, Working
 from kmeans_core.tables.column_names import free_name
@@ -184,7 +185,10 @@ class WorkingTables:
 
     def _make(self, recipe: Recipe, progress: Progress) -> Working:
         if not recipe.steps:
-            return Working(self.source, self.source.n_rows)
+            table, notices = self.source, tuple(with_count_once_button(self.source, (), ()))
+            if notices != table.notices:
+                table = replace(table, notices=notices)
+            return Working(table, table.n_rows)
         state = self.states(recipe, progress)[-1]
         # Run again with the filled-in defaults, which may read more columns.
         if state.plan.steps != recipe.steps:

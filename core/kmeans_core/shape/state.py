@@ -20,6 +20,7 @@ from kmeans_core.shape.learned import Scales, Shaping
 from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Plan
+from kmeans_core.shape.repeated_rows import with_count_once_button
 from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.spreading import with_new_values_button, with_spread_values, without_spreads
 from kmeans_core.shape.stages import stage_class
@@ -204,13 +205,14 @@ class ShapeState:
         """Copy the remaining rows into a working table. A model passes its own `shaping`."""
         is_grouped = any(stage.grouping for stage in self.plan.stages)
         source_rows = None if is_grouped else source.source_rows
+        steps = self.plan.steps
+        of_source = [*with_count_once_button(source, steps, self.passages)]
         table = replace(
             source,
             columns=self.frame.columns(progress),
-            notices=tuple(self._renumbered(source.notices)),
+            notices=tuple(self._renumbered(of_source)),
             source_rows=self.file_summary.table.source_rows if self.file_summary else source_rows,
         )
-        steps = self.plan.steps
         return Working(
             table,
             self.source_rows,

@@ -345,18 +345,21 @@ def _steps_for(
 ) -> Iterator[Step]:
     """Yield the earlier steps, with filters of hand-picked rows translated to the new file.
 
-    Rows left out by hand are matched by id, if all rows of that id were picked. Other picks are
-    dropped.
+    Rows left out by hand are matched by id, if all rows of that id were picked. When rows are
+    appended, the earlier ones keep their numbers, and so stay out. Other picks are dropped.
     """
     old_source, is_whole = before.source, not (before.source.source_rows or source.source_rows)
     for step in before.working.steps:
         if not (selection := step.selection):
             yield step
-        elif id_column in names_of(old_source) and id_column and is_whole and not selection.keep:
-            old, new = shared_codes([old_source.column(id_column), source.column(id_column)], rule)
-            picked = selection.mask(old_source.n_rows)
-            ids = np.setdiff1d(old[picked], [-1, *np.unique(old[~picked])])
-            if len(rows := np.flatnonzero(np.isin(new, ids))):
+        elif is_whole and not selection.keep:
+            picked, left_out = selection.mask(old_source.n_rows), np.zeros(source.n_rows, bool)
+            if id_column and id_column in names_of(old_source):
+                old, new = shared_codes([t.column(id_column) for t in (old_source, source)], rule)
+                left_out = np.isin(new, np.setdiff1d(old[picked], [-1, *np.unique(old[~picked])]))
+            if source.input.appended_files is not None:
+                left_out[: len(picked)] |= picked
+            if len(rows := np.flatnonzero(left_out)):
                 yield Filter(selection_condition(rows, keep=False))
 
 

@@ -11,6 +11,8 @@ import kmeans_core
 from kmeans_cli.main import main
 from kmeans_core.base.notices import UserError
 from kmeans_core.present.command_line import command_for
+from kmeans_core.run.auto.sample_table import part_of
+from kmeans_core.run.clusterer import run
 from kmeans_core.tables.options import ReadOptions
 
 PER_CUSTOMER = {"per": "Customer", "summary": ["Spend=sum(Paid)", "Last=days_since(max(Day))"]}
@@ -88,6 +90,25 @@ def test_appending_needs_no_earlier_file_and_loses_no_customer(months, tmp_path,
         kmeans_core.refresh(later, third, append=True)
     with pytest.raises(UserError, match="lacks the column Paid"):
         kmeans_core.refresh(later, pd.read_csv(third).drop(columns="Paid"), append=True)
+
+
+def test_rows_of_overlapping_files_are_counted_once_also_after_appending(months):
+    (first, second, third), whole = months
+    lines = pd.read_csv(whole)
+    lines[70:180].to_csv(second, index=False)
+
+    def offers(result):
+        return [f for n in result.table.notices if n.name == "shared-rows" for f in n.fixes]
+
+    assert offers(lined := kmeans_core.cluster([first, second], 2))
+    few, recipe = part_of(lined.table, lined.recipe, np.arange(50)), lined.recipe
+    assert run(few, recipe).table.n_rows == 50
+    (fix,) = offers(kmeans_core.cluster([first, second], 2, **PER_CUSTOMER))
+    once = kmeans_core.cluster([first, second], 2, **fix.changes)
+    assert spend(once) == pytest.approx(lines[:180].groupby("Customer").Paid.sum().to_dict())
+    assert "shared-rows" not in [notice.name for notice in once.table.notices]
+    later = kmeans_core.refresh(once, third, append=True)
+    assert spend(later) == pytest.approx(lines.groupby("Customer").Paid.sum().to_dict())
 
 
 def test_appending_to_a_sample_reads_all_files_again(months):

@@ -16,6 +16,7 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.arrow_buffers import to_numpy
 from kmeans_core.tables.values.cells import as_text, take
 
+SHARED_ROWS = "shared-rows"  # the name of the notice
 _Hashes = NDArray[np.uint64]
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio (Fibonacci hashing)
 # The leading bits of each row's hash that index a table of repeats. Its 4 MB stay in the
@@ -65,7 +66,7 @@ def shared_notice(table: Table, rows: Ints) -> list[Notice]:
     count = plural(len(rows), "sampled row" if table.source_rows else "row")
     verb = "is" if len(rows) == 1 else "are"
     text = f"{count} of {files} {verb} also in an earlier file or sheet, and both copies count."
-    return [Notice("shared-rows", text, (), tuple(rows.tolist()))]
+    return [Notice(SHARED_ROWS, text, (), tuple(rows.tolist()))]
 
 
 def _may_repeat(hashes: _Hashes) -> Mask:

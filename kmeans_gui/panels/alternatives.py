@@ -32,7 +32,8 @@ class AlternativesPanel(Panel):
         super().__init__(document)
         self.setProperty("card", True)
         self.tools.hide()
-        self._origin = Recipe(())  # the recipe of the result that the cards were found for
+        # The recipe of the result for which these alternative groupings were found.
+        self._origin = Recipe(())
         # The k of the result that the cards were found for. It is kept apart because naming a
         # cluster writes k into the recipe.
         self._origin_k: int | None = None
@@ -47,7 +48,8 @@ class AlternativesPanel(Panel):
         layout = column(self.heading, *self.cards, margin=6, spacing=3)
         self.setLayout(layout)
         self.setFixedHeight(self.sizeHint().height())
-        layout.addWidget(self.note, 1)  # the note takes the place of the cards while there are none
+        # The note is shown in place of the cards until there are some.
+        layout.addWidget(self.note, 1)
         layout.addStretch()
         self.reset()
         document.edited.connect(self._mark_card_in_use)

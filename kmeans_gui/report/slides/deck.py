@@ -26,12 +26,14 @@ from kmeans_gui.report.slides.text import Color, Words
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
 CELL_SIDE, CELL_TOP = 6, 2  # a table cell's margins
 _SMALLEST_TITLE = 14
-_SUBTITLE_SHARE = 0.7  # the largest size of the lines under the title, as a share of its size
-_SHARED_TITLE_SHARE = 0.8  # the size that all titles share is at least this much of the template's
+_SUBTITLE_SHARE = 0.7  # the subtitle's largest font size, as a share of the title's
+# The font size that all slide titles share is at least this fraction of the template's.
+_SHARED_TITLE_SHARE = 0.8
 # A theme has six accent colours. Further segments take them again, lighter and then darker.
 _ACCENT_BRIGHTNESS = (0, 0.5, -0.45, 0.75)
 _LEAST_CHROMA = 0.4  # a vivid colour's strongest channel exceeds its weakest by this much
-_GREY = 0.35  # the opacity of the text colour that marks what is no segment
+# The opacity at which the text colour serves as grey, for anything that is not a segment.
+_GREY = 0.35
 
 
 class Deck:
@@ -146,7 +148,8 @@ class Deck:
         words = Words(printable(text), int(size or 1_800) / 100, bold in ("1", "true"))
         if not (text and (place := box_of(holder))):
             return words
-        width, height = place.width - 14, place.height - 7  # less PowerPoint's usual margins
+        # The room for text is the placeholder less PowerPoint's default margins.
+        width, height = place.width - 14, place.height - 7
         while setter.height([words], width) > height and words.size > _SMALLEST_TITLE * scale:
             words = replace(words, size=words.size - scale)
         return setter.cut(words, width, max(height, 2.4 * words.size))
@@ -176,7 +179,8 @@ class Deck:
     def dashed_line(self, slide: Any, left: float, top: float, bottom: float) -> None:
         ends = self.emus([left, top, left, bottom])
         line = slide.shapes.add_connector(MSO_CONNECTOR.STRAIGHT, *ends)
-        line.element.remove(line.element.find("{*}style"))  # the theme's colour and shadow
+        # Remove the line's theme style, which would give it a colour and a shadow.
+        line.element.remove(line.element.find("{*}style"))
         line.line.width, line.line.dash_style = Pt(0.75 * self.setter.scale), MSO_LINE.DASH
         set_fill(line.line._get_or_add_ln(), self.ink.faded(0.6))
 

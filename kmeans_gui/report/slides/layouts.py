@@ -21,7 +21,8 @@ _BODIES = (KIND.BODY, KIND.OBJECT)
 # Slides are laid out on a page of at least 720 by 540 points, with a free area of at least 620 by
 # 350. On a smaller one everything is scaled down, and on a larger one up.
 _PAGE, _FREE_AREA = (720, 540), (620, 350)
-_LEAST_FREE_SHARE = 0.35  # of the slide's width and of its height
+# A layout is usable only if its free area has this share of the slide's width and of its height.
+_LEAST_FREE_SHARE = 0.35
 # Mean widths of a letter, as multiples of the font size. The usual one is that of DejaVu Sans,
 # which is wider than most Office fonts, and takes their place on a computer that lacks them.
 _USUAL_LETTER = 0.53
@@ -56,11 +57,12 @@ class Design:
 
     file: Any
     cover: Any  # the layout of the title slide
-    content: Any  # the layout of all other slides
-    body: Box  # the free area of `content`, in points before `setter.scale`
+    content: Any  # the layout of every slide but the title slide
+    body: Box  # the free area of a content slide, in layout points (before `setter.scale` applies)
     setter: Typesetter
     title_letter: float  # the mean width of a letter in titles, as a multiple of the font size
-    accents: tuple[str, ...]  # the theme's accent colours as "#rrggbb"; none for the app's own
+    # The template's accent colours as "#rrggbb"; empty for the app's own template.
+    accents: tuple[str, ...]
 
 
 def design_of(template: Path | None) -> Design:
@@ -150,7 +152,7 @@ def _free_area(layout: Any, page: Box) -> Box:
     """Return where the template puts a slide's content: clear of its title, footers and logos."""
     master, holder = layout.slide_master, holder_of(layout, *TITLES)
     title, gap = box_of(holder) or page, page.height / 60
-    # The left margin of the title's text; 91,440 is PowerPoint's default.
+    # The left margin of the title's text. PowerPoint's default is 91,440 EMU.
     margin = int(inherited(layout, holder, "a:bodyPr/@lIns") or 91_440) / EMU_A_POINT
     area = Box(title.left, title.bottom, title.width, 0.92 * page.height - title.bottom)
     bodies = (holder_of(owner, *_BODIES) for owner in (layout, master))

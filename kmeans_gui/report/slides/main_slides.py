@@ -28,12 +28,13 @@ from kmeans_gui.report.slides.text import SMALLEST, Color, Words, small
 
 _GUTTER, _PADDING = 24, 14  # the space beside a side panel, and inside it
 _PANEL_SHARE = 0.26  # a side panel's share of the width
-_MARK = 2 * CELL_SIDE + 1  # the width of the cell that shows a segment's colour
+_MARK = 2 * CELL_SIDE + 1  # the width of the table cell that shows a segment's colour
 _TALLEST_ROW = 125
-_NARROWEST_FIGURE = 80  # a table of figures drops its last columns rather than go below this width
+# The least width of a column of figures. A table drops its last columns to keep it.
+_NARROWEST_FIGURE = 80
 _BEFORE_BARS = 10  # the space between a table's figures and its bars
 _WIDEST_NAMES, _HEADER = 0.72, 30  # the most width for names, as a share; the height of a header
-_TINT = 0.05  # the opacity of the text colour as a panel's background
+_TINT = 0.05  # the opacity at which the text colour serves as a side panel's background
 
 
 def add_slide(deck: Deck, content: Slide) -> None:
@@ -192,7 +193,8 @@ def _segment_table(deck: Deck, slide: Any, area: Box, table: SegmentTable) -> No
         styles = [*[Words("", 16, align="r")] * (count - 1), Words("", 16, indent=10)]
 
     def words(cell: Cell, style: Words) -> Words:
-        # Shade from the template's colours, with transparency, so that any background shows.
+        # Shade the cell with the template's colours, made transparent so that it suits any
+        # background.
         full = deck.highlight.faded(0.55) if cell.shade > 0 else deck.ink.faded(0.22)
         fill = full.faded(full.opacity * abs(cell.shade)) if abs(cell.shade) > 0.1 else None
         return replace(style, text=" ".join(cell.text.split()), fill=fill)

@@ -14,7 +14,7 @@ from kmeans_gui.report.ink import printable
 
 _LEADING = 1.2  # a line's height, as a multiple of the font size
 _BOLD_WIDTH, _CODE_LETTER = 1.13, 0.6  # a bold letter against a plain one; a monospaced letter
-SMALLEST = 10  # text is cut rather than set in fewer points than this
+SMALLEST = 10  # The smallest font size in points. Text that still does not fit is cut.
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class Color:
 
     name: str
     opacity: float = 1
-    brightness: float = 0  # from -1, which is black, to 1, which is white
+    # How much the colour is darkened or lightened, from -1 (black) to 1 (white).
+    brightness: float = 0
     saturation: float = 1  # the share of the colour's saturation that is kept
 
     def faded(self, opacity: float) -> "Color":
@@ -57,7 +58,7 @@ class Words:
     bold: bool = False
     muted: bool = False
     align: Literal["l", "ctr", "r"] = "l"
-    color: Color | None = None  # None takes the template's colour of text
+    color: Color | None = None  # the text's colour; None takes the template's
     fill: Color | None = None  # a table cell's background
     lead: str = ""  # bold text that precedes `text`
     indent: float = 0
@@ -74,9 +75,9 @@ class Typesetter:
     """Measures and writes text for one template. Only PowerPoint knows the true line breaks."""
 
     ink: Color
-    is_dark: bool  # whether the ink is light, and so the background dark
+    is_dark: bool  # whether the slides have a dark background, judged by their light text
     letter: float  # a generous mean width of a letter, as a multiple of the font size
-    scale: float  # the file's points for each point of the layout
+    scale: float  # the factor from the points used for layout to the points written to the file
 
     def letters_in(self, words: Words, width: float) -> int:
         """Estimate how many of the letters of `words` fit in `width`."""

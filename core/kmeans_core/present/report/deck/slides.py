@@ -51,7 +51,7 @@ class SegmentTable:
 
     segments: Sequence[Segment]
     headings: Sequence[str]
-    cells: Sequence[Sequence[Cell]]  # for each segment, a cell under each heading
+    cells: Sequence[Sequence[Cell]]  # the table's cells: for each segment, one under each heading
     has_sentences: bool = False  # whether the last column holds text and not figures
 
 
@@ -71,7 +71,7 @@ class IndexLine:
     value: NumberCell
     whole: NumberCell
     index: float  # the segment's value as a percentage of that of all rows
-    effect: float  # the difference from all rows, in standard deviations
+    effect: float  # the segment's difference from all rows, in standard deviations
     subject: str  # the column's short label, as a segment's name would hold it
     predicate: str = ""  # for a share, what its rows do, as in "rank Alien first"
 

@@ -86,7 +86,8 @@ def names_without(result: Result, withheld: Mapping[str, set[str]]) -> tuple[str
     )
     own, safe = (automatic_names(some, result.k) for some in (profiles, [*map(masked, profiles)]))
     saved, hidden = result.model.names, {v.casefold() for vs in withheld.values() for v in vs}
-    # Names that were saved or locked earlier cannot be made again, so only their text can tell.
+    # Saved or locked cluster names cannot be generated again, so search their text for the hidden
+    # levels.
     if saved != own and not any(level in name.casefold() for name in saved for level in hidden):
         return result.names
     return tuple(

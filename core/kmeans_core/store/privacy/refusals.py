@@ -126,7 +126,8 @@ def _has_part_of_few_people(result: Result) -> bool:
     """Return whether any part, before or after each split, holds the rows of only a few people."""
     model, table, part_map = result.model, result.table, result.model.part_map
     assert part_map is not None
-    # Prepare the rows again, since the result lacks those of the parts that were left out.
+    # Prepare the rows again, since the result lacks the rows of the clusters that the user left
+    # out.
     left_out = RowNotes(table.n_rows)
     left_out.leave_out(np.isin(np.arange(table.n_rows), result.recipe.excluded_rows), "set aside")
     prepared = model.preparation.apply(table, left_out, SILENT)
@@ -207,7 +208,8 @@ def refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
     if of_each_cluster:
         cells = cells * result.k + result.assignment.labels
     groups = np.full(result.table.n_rows, -1)
-    groups[result.prepared.rows] = cells  # negative for a gap, which has no level
+    # A row with a missing value gets a negative group, so it is not counted.
+    groups[result.prepared.rows] = cells
     counts = people_in_working_rows(result, groups, groups.max() + 1)
     fewest = int(counts[counts > 0].min())
     if fewest < FEWEST_PEOPLE:

@@ -30,8 +30,9 @@ UNIT = (
     r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
     r"|[kMGT]B|[kMG]?Hz|k?cal|k?Pa|mmHg|bpm|ppm|ms|sec|min|h|hrs?|yrs?|(?:day|week|month|year)s?)"
 )
-# Matches digits that would be lost as a number: leading zeros as in 00731, or over 15 digits.
-NOT_AN_AMOUNT = r"^\s*0\d|^[^\d.,]*\d{16}"
+# Matches digits that would be lost as a number: leading zeros as in 00731 or '00731, or over 15
+# digits.
+NOT_AN_AMOUNT = r"^\s*'?0\d|^[^\d.,]*\d{16}"
 _FULL_WIDTH = 0xEF  # the first UTF-8 byte of East Asian full-width digits
 _MINUS = "-−–"
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"

@@ -33,7 +33,8 @@ _TALLEST_ROW = 125
 # The least width of a column of figures. A table drops its last columns to keep it.
 _NARROWEST_FIGURE = 80
 _BEFORE_BARS = 10  # the space between a table's figures and its bars
-_WIDEST_NAMES, _HEADER = 0.72, 30  # the most width for names, as a share; the height of a header
+# The largest share of a table's width that names may take, and the height of its header.
+_WIDEST_NAMES, _HEADER = 0.72, 30
 _TINT = 0.05  # the opacity at which the text colour serves as a side panel's background
 
 

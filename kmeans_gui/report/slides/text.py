@@ -13,7 +13,9 @@ from xml.sax.saxutils import escape
 from kmeans_gui.report.ink import printable
 
 _LEADING = 1.2  # a line's height, as a multiple of the font size
-_BOLD_WIDTH, _CODE_LETTER = 1.13, 0.6  # a bold letter against a plain one; a monospaced letter
+# The width of a bold letter relative to a plain one, and of a monospaced letter relative to the
+# font size.
+_BOLD_WIDTH, _CODE_LETTER = 1.13, 0.6
 SMALLEST = 10  # The smallest font size in points. Text that still does not fit is cut.
 
 

@@ -266,7 +266,8 @@ def _tests_made(shown: Disclosure, cited: set[str], *, is_design_based: bool) ->
     tests, evidence = shown.summary.table.tests, shown.summary.evidence
     of_shares = {name for name in tests if isinstance(evidence.named(name), CategoryProfile)}
     by_ranks = {tests[name].by_ranks for name in tests.keys() - of_shares}
-    named: dict[str, str] = {}  # the words for each test, by the key of its reference
+    # The description of each statistical test used, keyed by the paper that it cites.
+    named: dict[str, str] = {}
     if False in by_ranks and is_design_based:
         named["Korn 1990"] = "adjusted Wald F tests of means (Korn and Graubard 1990)"
     elif False in by_ranks:

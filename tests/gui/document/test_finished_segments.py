@@ -132,7 +132,7 @@ def test_one_cycle_is_fitted_and_the_other_placed(app, cli, tmp_path):
     labels, names, looks = segments(app)
     assert len(labels) == 400 and first[0].items() <= labels.items() and (names, looks) == first[1:]
     assert np.array_equal(app.result.model.centers, centers)
-    assert rows_in_words(app.result) == "All 400 rows, locked"
+    assert rows_in_words(app.result) == "All 400 people, locked"
     assert_command_repeats(app, cli, tmp_path)
     choose_entry(app, 0, "Unlock, and find them again")
     assert not np.array_equal(app.result.model.centers, centers)

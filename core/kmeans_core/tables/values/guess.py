@@ -204,7 +204,7 @@ class ColumnSample:
         texts = self._written
         if not len(texts) or matches_pattern(self.texts, r"\d[.,]\d").any():
             return False
-        padded = matches_pattern(texts, r"^0\d+$")
+        padded = matches_pattern(texts, r"^'?0\d+$")  # an apostrophe marks text for spreadsheets
         one_width = len(pc.unique(pc.binary_length(self.texts))) == 1
         return bool(
             (padded.any() and (one_width or padded.sum() > 0.05 * len(self.texts)))

@@ -120,7 +120,7 @@ class DistributionsDrawing(Drawing):
         line, trait = self.line_height, shown.trait
         title = QRectF(tile.left(), tile.top(), tile.width(), line)
         self.write(painter, title, shown.title, bold=True)
-        figures = f"{trait.value} here, {trait.whole} in all rows"
+        figures = f"{trait.value} here, {trait.whole} overall"
         self.write(painter, title.translated(0, line), figures, color=self.colors.muted)
 
         bars = tile.adjusted(0, 2 * line + 2, 0, -line - 2)

@@ -127,6 +127,11 @@ class UnitAxis(pg.AxisItem):
             lines = text.fitted_lines(title, metrics, int(room) - 10, most)
             if " ".join(lines) == title:
                 break
+        # Two lines read best if they break at the colon.
+        name, colon, columns = " ".join(lines).partition(": ")
+        if len(lines) == 2 and colon and len(lines[0]) > len(name):
+            fits = metrics.horizontalAdvance(columns) <= room - 10
+            lines = [f"{name}:", columns] if fits else lines
         shown = f"<center>{'<br>'.join(map(text.literal, lines))}</center>" if lines else ""
         if shown != self._title_shown:
             # Store the title first: `setLabel` resizes the axis, which calls this method again.

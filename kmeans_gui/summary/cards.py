@@ -125,7 +125,7 @@ def _facts(facts: Sequence[Fact]) -> QGridLayout:
     right = _TOP | Qt.AlignmentFlag.AlignRight
     has_answers = any(fact.answer for fact in facts)
     for line, fact in enumerate(facts):
-        tip = f"{fact.label}: {fact.text} here, and {fact.whole.text} in all rows."
+        tip = f"{fact.label}: {fact.text} here, and {fact.whole.text} overall."
         arrow = label("▲", "above") if fact.effect > 0 else label("▼", "below")
         if not fact.stands_out:
             arrow.setText("≈")

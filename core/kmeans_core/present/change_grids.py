@@ -82,7 +82,8 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
     def row(start: int) -> Row:
         words = {NO_CLUSTER: _NO_CLUSTER, ABSENT: "New"}.get(start) or names[start]
         cluster = start if start >= 0 else None
-        return Row(shortened(words, 26), lambda i: cell(start, ends[i]), words, cluster=cluster)
+        short = shortened(words, 44 if changes.result.k <= 4 else 26)
+        return Row(short, lambda i: cell(start, ends[i]), words, cluster=cluster)
 
     words = {NO_CLUSTER: _NO_CLUSTER, None: "Moved out", ABSENT: "Gone"}
     headings = [Heading(words[end]) if end in words else Heading("", end, end) for end in ends]

@@ -286,7 +286,8 @@ def _category_rows(found: CategoryProfile, title: str, tip: str) -> Iterator[Row
 
         # Do not append the answer to the label of a tick-box column whose name already holds it.
         answer, column = found.levels[level], found.column
-        is_implied = title != column.title and is_mark(column) and answer in column.name
+        is_named = " ".join(answer.split()) in " ".join(column.name.split())
+        is_implied = title != column.title and is_mark(column) and is_named
         return Row(title if is_implied else level_label(title, answer), cell, tip, parts=parts)
 
     if (outcome := found.outcome) is not None:

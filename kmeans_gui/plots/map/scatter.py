@@ -98,7 +98,7 @@ class Scatter(Figure):
 
         New axes zoom to all but the outliers; the same axes keep the zoom.
         """
-        moved, self.axes = axes is not self.axes, axes
+        moved, self.axes, self.cloud.piles = axes is not self.axes, axes, piles
         if moved:
             self.cases.show_names((), *self.places)
             for side, axis in zip(self._sides.values(), axes or (None, None), strict=True):
@@ -161,7 +161,8 @@ class Scatter(Figure):
 
     def _show_ranges(self, across: Range, up: Range, beyond: int) -> None:
         self.beyond = beyond
-        self.view.setRange(xRange=across, yRange=up, padding=0.05)
+        # Piles need a wider margin than dots, or those at the edge are cut.
+        self.view.setRange(xRange=across, yRange=up, padding=0.14 if self.cloud.piles else 0.05)
         self._say_beyond()
 
     def _say_beyond(self) -> None:

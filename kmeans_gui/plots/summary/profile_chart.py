@@ -110,7 +110,7 @@ class ProfileDrawing(Drawing):
         for cluster in shown:
             chip = QRectF(xs[cluster] - _CHIP / 2, ys[cluster] - _CHIP / 2, _CHIP, _CHIP)
             draw_chip(painter, chip, cluster, cluster)
-            figures = f"{line.values[cluster].text}, against {line.values[-1].text} in all rows"
+            figures = f"{line.values[cluster].text}, against {line.values[-1].text} overall"
             self.chips.append((chip, f"{self._names[cluster]}\n{line.label}: {figures}"))
         # Print the values of the two outermost clusters, to show the line's scale in original
         # units.

@@ -84,7 +84,12 @@ class SettingsPanel(QFrame):
         return box
 
     def _set(self, name: str, value: object) -> None:
-        self._document.edit_recipe(SETTINGS[name].title, **{name: value})
+        document, title = self._document, SETTINGS[name].title
+        if name == "method" and value != document.recipe.method:
+            recipe, baseline = document.state.baseline.with_method(document.recipe, str(value))
+            document.edit(title, recipe=recipe, baseline=baseline)
+        else:
+            document.edit_recipe(title, **{name: value})
 
     def _switch_auto(self, on: bool) -> None:
         self._set("k", None if on else self.k.value())

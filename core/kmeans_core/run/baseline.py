@@ -13,7 +13,7 @@ from kmeans_core.prepare.defaults.advice import Advice, advise, default_recipe
 from kmeans_core.prepare.defaults.coordinates import guess_coordinates
 from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
-from kmeans_core.run.auto.choose import choose_preparation
+from kmeans_core.run.auto.choose import choose_preparation, with_usual_scale
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
@@ -65,6 +65,20 @@ class Baseline:
         carried = replace(new.recipe, columns=columns, **self.own_settings(recipe))
         formats = (*new.recipe.formats, *(pair for pair in recipe.formats if pair[0] in names))
         return within_columns(replace(carried, match_ids=recipe.match_ids, formats=formats), names)
+
+    def with_method(self, recipe: Recipe, method: str) -> tuple[Recipe, Self]:
+        """Return the recipe with another method, and the new defaults.
+
+        The scaling follows the method, unless the user or one of Auto's trials chose it.
+        """
+        changed = replace(recipe, method=method)
+        usual, why = with_usual_scale(recipe)
+        is_usual = recipe.scale == self.recipe.scale == usual.scale
+        if not is_usual or self.reasons.get("scale", why) != why:
+            return changed, self
+        changed, why = with_usual_scale(changed)
+        defaults = replace(self.recipe, scale=changed.scale)
+        return changed, replace(self, recipe=defaults, reasons=self.reasons | {"scale": why})
 
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT

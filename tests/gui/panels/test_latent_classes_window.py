@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import kmeans_core as km
 from kmeans_core.methods.mixture import bootstrap
 from kmeans_gui.summary.page import SummaryPage
 from tests.core.methods.test_latent_classes import survey
@@ -54,6 +55,20 @@ def test_the_shape_of_a_mixture_takes_the_place_of_the_distance(penguins):
     assert not settings.choices["distance"].isVisible()
     penguins.pick(settings.choices["covariance"], "equal")
     assert penguins.result.fit.parameters == 18
+
+
+def test_the_scaling_follows_the_method_unless_the_user_chose_it(penguins):
+    choices = penguins.space.settings.choices
+    penguins.set_k(3)
+    penguins.click(penguins.space.settings.fold)
+    penguins.pick(choices["method"], "mixture")
+    scripted = km.cluster(penguins.result.source.input.files[0], 3, method="mixture")
+    assert penguins.result.fit.log_likelihood == pytest.approx(scripted.fit.log_likelihood)
+    penguins.pick(choices["method"], "kmeans")
+    assert choices["scale"].key == "clipped"
+    penguins.pick(choices["scale"], "robust")
+    penguins.pick(choices["method"], "mixture")
+    assert choices["scale"].key == "robust"
 
 
 @pytest.mark.parametrize("suffix", [".html", ".xlsx", ".pdf", ".pptx"])

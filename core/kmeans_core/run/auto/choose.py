@@ -37,6 +37,13 @@ class AutoChoice:
         ]
 
 
+def with_usual_scale(recipe: Recipe) -> tuple[Recipe, str]:
+    """Return the recipe with the scaling that suits its method before any trial, and why."""
+    if recipe.algorithm.maximizes_likelihood:
+        return replace(recipe, scale="zscore"), _FOR_A_LIKELIHOOD
+    return replace(recipe, scale="clipped"), _CLIPPED
+
+
 @one_blas_thread()
 def choose_preparation(
     table: Table, start: Recipe, fixed: frozenset[str], progress: Progress = SILENT
@@ -47,10 +54,8 @@ def choose_preparation(
     """
     progress.report("Choosing the set-up")
     recipe, reasons = start, {}
-    if "scale" not in fixed and recipe.algorithm.maximizes_likelihood:
-        recipe, reasons["scale"] = replace(recipe, scale="zscore"), _FOR_A_LIKELIHOOD
-    elif "scale" not in fixed:
-        recipe, reasons["scale"] = replace(recipe, scale="clipped"), _CLIPPED
+    if "scale" not in fixed:
+        recipe, reasons["scale"] = with_usual_scale(recipe)
     if not recipe.algorithm.lowers_cost or recipe.k == 1:
         return AutoChoice(recipe, reasons)
     table, trial = sampled(apply_column_choices(table, recipe), recipe, progress)

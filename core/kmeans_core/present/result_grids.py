@@ -285,7 +285,7 @@ def _category_rows(found: CategoryProfile, title: str, tip: str) -> Iterator[Row
             return Cell(text, shade_of(effect), detail, own if parts else own[1:])
 
         # Do not append the answer to the label of a tick-box column whose name already holds it.
-        answer, column = found.levels[level], found.column
+        answer, column = " ".join(found.levels[level].split()), found.column
         is_named = " ".join(answer.split()) in " ".join(column.name.split())
         is_implied = title != column.title and is_mark(column) and is_named
         return Row(title if is_implied else level_label(title, answer), cell, tip, parts=parts)

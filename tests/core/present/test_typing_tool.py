@@ -259,3 +259,15 @@ def test_the_command_line_shows_the_hit_rates_and_keeps_the_source(tmp_path, cap
     before = source.read_bytes()
     assert main([*command, str(source)]) != 0
     assert source.read_bytes() == before
+
+
+def test_skipped_questions_do_not_cost_a_latent_class_its_hits():
+    rng = np.random.default_rng(0)
+    is_user = np.arange(300) < 150
+    frame = pd.DataFrame({
+        f"q{n}": np.where(is_user ^ (rng.random(300) < 0.05), "often", "never") for n in range(6)
+    })  # fmt: skip
+    frame.loc[200:, "q2":] = None
+    result = kmeans_core.cluster(frame, 2, method="classes", columns=[*frame])
+    assert result.rows_used == 300
+    assert min(version.hit_rate for version in find_versions(result).all) > 0.9

@@ -91,7 +91,7 @@ def short_forms(result: Result, shared: SavedModel, most: int, progress: Progres
             matrix, centers, prices = moments.classifier(columns)
             found = PricedCenters(centers, prices).assign(held_out[:, columns] @ matrix).labels
             known = answered[test][:, chosen].sum(axis=1)
-            is_placed = known >= _least_known([steps[i] for i in chosen])
+            is_placed = known >= _least_known(result, [steps[i] for i in chosen])
             hits[count - 1, test] = is_placed & (found == labels[test])
 
     moments = ClusterMoments.of(points, labels, weights, result.k)
@@ -104,7 +104,7 @@ def short_forms(result: Result, shared: SavedModel, most: int, progress: Progres
         chosen = sorted(order[:count])  # questions are asked in the table's order
         asked, added = tuple(steps[i] for i in chosen), steps[order[count - 1]].name
         matrix, centers, prices = moments.classifier(columns_of(chosen))
-        preparation = Preparation(asked, RowRules(least_known=_least_known(asked)))
+        preparation = Preparation(asked, RowRules(least_known=_least_known(result, asked)))
         model = Model(preparation, matrix, PricedCenters(centers, prices), shared.model.names)
         saved = replace(shared, model=model, columns=tuple(described[s.name] for s in asked))
         forms.append(Version(saved, *hit_rates(result, rows, hits[count - 1]), added=added))
@@ -116,9 +116,15 @@ def _weights(result: Result, rows: Ints) -> Floats:
     return np.ones(len(rows)) if weights is None else weights[rows]
 
 
-def _least_known(steps: Sequence[ColumnStep]) -> int:
-    """Return how many answers a person must give: half of them, not counting ticks."""
-    return (sum(step.fill != UNMARKED for step in steps) + 1) // 2
+def _least_known(result: Result, steps: Sequence[ColumnStep]) -> int:
+    """Return how many answers a person must give besides ticks: half of them.
+
+    Latent classes place anyone with one answer, so their forms ask for no more. A tick is one.
+    """
+    counted = sum(step.fill != UNMARKED for step in steps)
+    return (
+        int(counted == len(steps)) if result.recipe.algorithm.models_answers else (counted + 1) // 2
+    )
 
 
 def _alone(step: ColumnStep, column: Column, rows: Ints) -> ColumnStep | None:

@@ -70,7 +70,7 @@ class Figure(pg.GraphicsLayoutWidget):
 
     def least_size(self, width: float) -> QSize:
         """Return the least size in pixels that the figure needs on a page of this width."""
-        return QSize(0, round(width / 3))
+        return QSize(0, _NARROWEST // 3)
 
     def tip_at(self, place: QPointF) -> str:
         """Return the plain-text tooltip for a scene position, or "" for none."""
@@ -180,7 +180,8 @@ class Figure(pg.GraphicsLayoutWidget):
             room = QRectF(0, captions.above, size.width(), size.height() - captions.above)
             room.setBottom(size.height() - captions.below)
             least = self.least_size(size.width())
-            if room.width() >= least.width() and room.height() >= max(least.height(), room.top()):
+            height = max(least.height(), size.height() / 2)  # title and legend get half at most
+            if room.width() >= least.width() and room.height() >= height:
                 break
             size *= 1.05
         self.ci.setGeometry(QRectF(QPointF(), room.size()))

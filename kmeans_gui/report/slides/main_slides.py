@@ -240,7 +240,7 @@ def _indexes(deck: Deck, slide: Any, area: Box, portrait: Portrait, color: Color
     longest = max(len(cell.text) for line in lines for cell in (line.value, line.whole))
     figure = min(0.19 * area.width, max(66, longest * 18 * deck.setter.letter + 18))
     rest = area.width - 2 * figure
-    labels = rest * (0.6 if max(len(line.label) for line in lines) > 28 else 0.5)
+    labels = rest * (0.6 if max(len(line.label) for line in lines) > 20 else 0.5)
     widths = [labels, figure, figure, rest - labels]
     room = area.height - heading * len(groups) - between * (len(groups) - 1)
     height = min(_TALLEST_ROW, room / len(lines))

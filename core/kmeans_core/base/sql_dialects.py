@@ -67,6 +67,9 @@ class Dialect:
     # Fields about numbers.
     # SQL template that turns a cell of any type but text into a number.
     cell_as_number: str = "CAST(x AS DOUBLE)"
+    # SQL template that is true if a decimal or a double is neither NaN nor infinite. It has no
+    # cast where none is needed, since PostgreSQL casts decimals slowly.
+    is_finite: str = "ABS(x) < 1e308"
     # SQL template that reads the number in a text such as -1.5e3, and gives NULL for other text.
     plain_number: str
     # SQL template that writes a double as text, with 15 significant figures and no trailing zeros.
@@ -247,6 +250,8 @@ DIALECTS = {
         needs_normalising=r"REGEXP_CONTAINS(x, "
         r"'[\\x{300}-\\x{36F}\\x{FB00}-\\x{FB06}\\x{FF01}-\\x{FF5E}]')",
         has_digit=r"REGEXP_CONTAINS(x, '\\p{Nd}')",
+        # Beside a NUMERIC, BigQuery would read the constant as one, and find it out of range.
+        is_finite="ABS(CAST(x AS FLOAT64)) < 1e308",
         plain_number="SAFE_CAST(x AS FLOAT64)",
         seconds="UNIX_SECONDS(SAFE_CAST(x AS TIMESTAMP))",
         date_of_day="DATE_FROM_UNIX_DATE(CAST(x AS INT64))",

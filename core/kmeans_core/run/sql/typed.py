@@ -6,7 +6,7 @@ Such a column needs none of the SQL that reads numbers and dates from text.
 from sqlglot import exp
 
 from kmeans_core.base.sql_dialects import DIALECTS, Dialect, SqlKind
-from kmeans_core.base.sql_nodes import Node, cell, double, filled_in
+from kmeans_core.base.sql_nodes import Node, case, cell, double, filled_in
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.run.model_columns import ModelColumn
 from kmeans_core.run.sql.nodes import divided_by
@@ -32,9 +32,8 @@ def typed_value(column: ModelColumn, dialect: Dialect) -> Node | None:
         return None
     if kind in ("whole", "number") and column.kind != "date":
         value = exp.cast(source, "double")
-        # Turn NaN and infinity into NULL. The test is on the cell itself, since a cast may be slow.
-        finite = "CASE WHEN ABS(x) < 1e308 THEN y END"
-        return value if kind == "whole" else filled_in(finite, source, y=value)
+        is_finite = filled_in(dialect.is_finite, source, dialect.syntax)
+        return value if kind == "whole" else case([(is_finite, value)])
     if kind in ("date", "time") and column.kind == "date":
         if template := dialect.days.get(kind):
             return filled_in(template, source, dialect.syntax)

@@ -1,6 +1,7 @@
 """Prepares a table, fits its clusters and describes them, which gives a `Result`."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Self
 
@@ -24,8 +25,9 @@ from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.contingency import counts_of
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
-from kmeans_core.prepare.fitting import apply_column_choices, prepare
+from kmeans_core.prepare.fitting import apply_column_choices, points_to_fit, prepare, rows_left_out
 from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.row_word import default_row_word
 from kmeans_core.recipe.edits import Edit
 from kmeans_core.recipe.recipe import Recipe
@@ -105,7 +107,14 @@ class Clusterer:
         fit_notices: tuple[Notice, ...],
         progress: Progress,
     ) -> Result:
-        """Return the result of a model that was fitted to these very points, after more `edits`."""
+        """Return the result of a model that was fitted to these very rows, after more `edits`."""
+        if model.preparation != self.preparation:
+            # A project of an earlier release may have other scales, which its model needs.
+            own, weights = copy(self), row_weights(self.table, recipe)
+            left_out = rows_left_out(self.table, recipe)
+            own.preparation = model.preparation
+            own.prepared = points_to_fit(model.preparation, self.table, left_out, weights, progress)
+            return own.result_of_model(recipe, model, edits, fit_notices, progress)
         found = model.labeller.assign(apply_metric(self.prepared.points, model.metric), progress)
         if edits:
             model = apply_edits(model, self.prepared, found.labels, edits, recipe.seed, progress)

@@ -69,7 +69,7 @@ class PastRun:
         own = self.recipe.edits
         later = recipe.edits[len(own) :]
         builds_on = recipe.edits[: len(own)] == own and (regrouping(later) or not later)
-        if not builds_on or self.model.preparation != clusterer.preparation:
+        if not builds_on or self.model.preparation.spans != clusterer.preparation.spans:
             return None
         result = clusterer.result_of_model(recipe, self.model, later, self.fit_notices, progress)
         shaping_names = ("moves", "short_labels", "formats", "rows_are")

@@ -29,6 +29,7 @@ class TypingToolDialog(OptionsDialog):
         self.view.show_grid(hit_rate_grid(versions))
         self.view.setSelectionBehavior(GridView.SelectionBehavior.SelectRows)
         self.view.setSelectionMode(GridView.SelectionMode.SingleSelection)
+        self.view.verticalHeader().setSectionsClickable(True)
         self.view.selectionModel().currentRowChanged.connect(self._show_choice)
         self.summary = label(wrap=True)
         # Reserve two lines for the summary, so that the table does not move under the pointer when

@@ -24,8 +24,8 @@ METHODS = {method.key: method for method in _LISTED}
 
 
 def criterion_of_k_from(method: type[Method], distance: str) -> type[Method]:
-    """The method whose `k_criterion` describes the choice that `Clusterer.suggestion` makes.
+    """Return the method whose rule chooses the number of clusters under these settings.
 
-    In the adapted distance, every method that seeks round clusters takes the k of k-means.
+    With a distance adapted to the clusters, methods that seek round clusters take k-means' choice.
     """
     return KMeans if distance == "adapted" and method.lowers_cost else method

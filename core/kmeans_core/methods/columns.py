@@ -1,4 +1,4 @@
-"""What a method knows about its points beside their values: columns, levels and gaps."""
+"""Describes the clustered array to a method: its columns, category levels and missing cells."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -44,7 +44,7 @@ def category_spans(columns: Columns) -> list[slice]:
 
 
 def array_names(columns: Columns) -> list[str]:
-    """Return a name for each column of the array: a level is named with its category."""
+    """Return a name for each column of the array, such as "Colour=red" for a level's indicator."""
     return [
         f"{column.name}={level}"
         for column in columns
@@ -54,13 +54,13 @@ def array_names(columns: Columns) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
-    """The cells of the points that had no value. The points hold a finite stand-in there."""
+    """Marks which cells of the array were missing. The array holds a finite stand-in there."""
 
     rows: Ints  # the indices of the points with a missing value, in rising order
     cells: Mask  # true for each missing value; shape (len(rows), d)
 
     def of_subset(self, rows: Ints) -> "Gaps | None":
-        """Return the gaps of `points[rows]`, or None if it has none."""
+        """Return the missing cells of the given rows alone, or None if those rows are complete."""
         places = self.rows.searchsorted(rows)
         with_gaps = np.flatnonzero(self.rows.take(places, mode="clip") == rows)
         return Gaps(with_gaps, self.cells[places[with_gaps]]) if len(with_gaps) else None

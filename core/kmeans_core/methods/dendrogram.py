@@ -10,7 +10,7 @@ from kmeans_core.base.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Dendrogram:
-    """The last joins of a tree. Nodes are numbered as in SciPy: the leaves, then one a join."""
+    """Holds the last merges of a hierarchical clustering, with nodes numbered as in SciPy."""
 
     # The two nodes of each join, from the lowest join to the root; shape (leaves - 1, 2).
     joins: Ints
@@ -29,7 +29,7 @@ class Dendrogram:
         return under
 
     def pruned(self, may_stand: Callable[[list[int]], bool]) -> "Dendrogram":
-        """Return the tree in which a node becomes a leaf unless `may_stand` accepts both halves.
+        """Return the dendrogram with each split undone unless `may_stand` accepts both halves.
 
         `may_stand` gets the leaves under a half.
         """

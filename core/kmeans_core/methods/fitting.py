@@ -37,7 +37,7 @@ def method_in_metric(
     gaps: Gaps | None = None,
     covariance: str = "usual",
 ) -> Method:
-    """Return `method`, ready to fit the prepared `points` as `metric` measures them."""
+    """Return a clustering method set up on the points, after multiplying them by any `metric`."""
     if metric is None:
         return method(points, seed, weights, columns=columns, gaps=gaps, covariance=covariance)
     return method(apply_metric(points, metric), seed, weights)
@@ -45,13 +45,13 @@ def method_in_metric(
 
 @dataclass(frozen=True, eq=False)
 class MetricFit:
-    """A metric, and the clusters that were found in it."""
+    """Holds a distance, as a matrix that transforms the points, and the clusters found with it."""
 
     metric: Floats | None
     fit: Fit
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
-        """Label prepared points, to which no metric has been applied."""
+        """Assign untransformed points to the clusters, applying the distance's matrix first."""
         return self.fit.labeller.assign(apply_metric(points, self.metric), progress)
 
 

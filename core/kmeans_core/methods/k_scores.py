@@ -1,4 +1,4 @@
-"""Reads a number of clusters off the scores of each k."""
+"""Chooses the number of clusters from the silhouettes of clusterings at each k."""
 
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
@@ -34,7 +34,7 @@ class Suggestion:
 
 @dataclass(frozen=True, eq=False)
 class KScore:
-    """What one k makes of a weighted sample."""
+    """Holds one clustering of a weighted sample into k clusters, with its silhouettes."""
 
     k: int
     points: Floats
@@ -66,7 +66,7 @@ class KScore:
 
 
 def count_groups(sizes: np.ndarray) -> int:
-    """How many clusters are more than a few outliers."""
+    """Return how many clusters are too large to be just a few outliers."""
     total = sizes.sum()
     return int((sizes > min(max(12, total / 1_000), max(1, total / 50))).sum())
 
@@ -82,13 +82,16 @@ Counted = TypeVar("Counted", bound=_HasGroups)
 
 
 def without_outlier_clusters(options: list[Counted]) -> list[Counted]:
-    """Where outliers take a cluster at every k, those that at least split the other rows."""
+    """Return the clusterings in which no cluster is just a few outliers.
+
+    If there are none, return those with at least two larger clusters, or else the first.
+    """
     clean = [option for option in options if option.groups == option.k]
     return clean or [option for option in options if option.groups > 1] or options[:1]
 
 
 def best_separated(options: list[KScore]) -> tuple[int, str, Criterion]:
-    """The k with the highest silhouette, or one nearly as good whose borders are all real.
+    """Return the k with the best silhouette, or a near rival whose clusters all lie well apart.
 
     The silhouette alone stops early when one group lies far from two that are near each other, and
     goes too far when it can cut long groups into round pieces.

@@ -46,14 +46,15 @@ class GapAssigner(Protocol):
 
     @property
     def places_gaps(self) -> bool:
-        """Whether this model labels rows with gaps. If not, the nearest cluster mean does."""
+        """Whether this model can label rows with missing values, or leaves them to the nearest
+        mean."""
 
     def assign_with_gaps(
         self, points: Floats, gaps: Mask, progress: Progress = SILENT
     ) -> Assignment:
-        """Label rows of shape (n, d) without reading the cells that `gaps` marks.
+        """Label rows of shape (n, d), ignoring the missing cells that `gaps` marks.
 
-        It is called only in the plain distance.
+        It is never called with a learned distance, which mixes the columns.
         """
 
 
@@ -62,7 +63,7 @@ class NoiseFinder(Protocol):
     """A fitted model that leaves some rows in no cluster. `assign` gives those the nearest one."""
 
     def noise(self, points: Floats, gaps: Gaps | None, progress: Progress = SILENT) -> Mask:
-        """Return which rows are noise. It is called only in the plain distance."""
+        """Return which rows belong to no cluster. It is never called with a learned distance."""
 
 
 class Labeller(Assigner, Protocol):
@@ -83,12 +84,16 @@ class Labeller(Assigner, Protocol):
 
     @classmethod
     def from_record(cls, centers: Floats, record: Record) -> Self:
-        """Rebuild it from a model's whole record. Raise `BadRecord` if that is inconsistent."""
+        """Rebuild the fitted method from a saved model. Raise `BadRecord` if that is
+        inconsistent."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """What a method found. No cluster is empty, and `labeller.assign` repeats `assignment`."""
+    """Holds a method's result: each row's cluster, and a model that gives the same labels again.
+
+    No cluster is empty.
+    """
 
     labeller: Labeller
     assignment: Assignment

@@ -91,23 +91,23 @@ class Method(ABC):
         """Find k clusters. Raise `UserError` if the points have too few distinct rows."""
 
     def refit(self, k: int, progress: Progress) -> Fit:
-        """Find k clusters in a draw of the rows, which need not support k as a whole table must."""
+        """Find k clusters in a resample, without checking that it has enough rows for that many."""
         return self.fit(k, progress)
 
     @abstractmethod
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
-        """Return the number of clusters that Auto takes, with its reason."""
+        """Return the suggested number of clusters, with the reason for it."""
 
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
         """Yield each k from 1 with its value for the elbow plot; by default the k-means cost."""
         return self.engine(progress).costs(k_max, progress)
 
     def proves_groups(self, progress: Progress) -> bool:
-        """Return whether it has evidence of groups that the verdict, by k-means, would miss."""
+        """Return whether this method finds evidence of groups that a test by k-means would miss."""
         return False
 
     def dendrogram(self, most_leaves: int, progress: Progress) -> Dendrogram | None:
-        """Return the top of its tree, or None if it builds none or all points are the same."""
+        """Return the method's dendrogram, or None if it builds none or all points are the same."""
         return None
 
     @memoize

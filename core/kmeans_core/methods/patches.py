@@ -53,7 +53,7 @@ class NearestPatch(NearestLandmark):
 
 @dataclass(frozen=True, eq=False)
 class ShapeSample:
-    """Rows that are the same, and in the same order, however the table was sorted."""
+    """Holds a sample of rows that is the same, in the same order, however the table was sorted."""
 
     points: Floats  # the sampled rows, with the columns too sorted by their content
     order: ContentOrder

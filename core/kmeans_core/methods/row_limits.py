@@ -1,4 +1,4 @@
-"""Words the errors and notices of methods that are fitted on a sample of the rows."""
+"""Writes the errors and notices of methods that are fitted on a sample of the rows."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""Connected groups: clusters of any shape, parted by gaps."""
+"""Finds clusters of any shape that empty space separates ("connected groups")."""

@@ -1,4 +1,4 @@
-"""Connected groups as one of the methods."""
+"""Clusters rows by cutting their nearest-neighbour graph where empty space separates them."""
 
 import math
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ class Connected(Method):
 
     @one_blas_thread()
     def fit(self, k: int, progress: Progress) -> Fit:
-        """Row weights move the clusters' centres. They do not move a gap."""
+        """Find k clusters. Row weights affect their centres, but not their borders."""
         sample = self.sample(progress)
         check_enough_rows(k, len(sample.points))
         patches, clusters = self._patches(self.tree(progress).cut(k), progress)
@@ -119,7 +119,7 @@ class Connected(Method):
         return gap_tree(self.sample(progress).points, progress)
 
     def _patches(self, labels: Ints, progress: Progress) -> tuple[Floats, Ints]:
-        """Return the fewest local means (patches) that give these labels, and their clusters."""
+        """Return as few local means of rows as reproduce the labels, and each mean's cluster."""
         points = self.sample(progress).points
         for factor in _PATCHES:
             count = factor * math.isqrt(len(points))

@@ -42,7 +42,7 @@ class _Node:
 
     @property
     def strength(self) -> float:
-        """The weight that a cut through this branch usually meets."""
+        """Return the typical weight of the links that splitting this branch would cut."""
         return math.sqrt((self.strongest + _WEAKEST_LINK) * (self.waist + _WEAKEST_LINK))
 
 
@@ -58,13 +58,14 @@ class GapTree:
         self._smallest = max(_SMALLEST_CLUSTER, round(_SMALLEST_SHARE * self._n))
 
     def count_groups(self) -> int:
-        """Return the number of groups that gaps part, which is 1 if there is no gap."""
+        """Return how many groups empty space separates, or 1 if it separates none."""
         return 1 + int(sum(self._forks(self._smallest).values()))
 
     def cut(self, k: int) -> Ints:
-        """Return each point's cluster, or -1 for a stray. `k` is at most the number of points.
+        """Return each point's cluster, or -1 for an outlier. `k` is at most the number of points.
 
-        The tree is cut at its gaps first, and then where its links are weakest for the sizes.
+        The tree is cut at empty space first, and then where its links are weakest for the groups'
+        sizes.
         """
         smallest = self._smallest
         while len(forks := self._forks(smallest)) < k - 1:
@@ -78,7 +79,7 @@ class GapTree:
         return self._labels(tops)
 
     def _forks(self, smallest: int) -> dict[int, bool]:
-        """Return each merge of two sizeable branches, and whether a gap lies at it or below it."""
+        """Map each merge of two large branches to whether it, or one below, spans empty space."""
         forks, has_gap = {}, [False] * len(self._nodes)
         for at, node in enumerate(self._nodes[self._n :], self._n):
             sides = [self._nodes[child] for child in node.children]
@@ -103,7 +104,7 @@ class GapTree:
         return pairs / node.link if node.link else math.inf
 
     def _labels(self, tops: list[int]) -> Ints:
-        """Return for each point the place in `tops` of the node that holds it, or -1."""
+        """Label each point with the index of the subtree in `tops` that holds it, or -1 if none."""
         labels = [-1] * len(self._nodes)
         for label, top in enumerate(tops):
             labels[top] = label
@@ -161,7 +162,10 @@ class GapTree:
 
 
 def gap_tree(points: Floats, progress: Progress) -> GapTree:
-    """Return the tree at the widest scale that shows a gap, or at the widest if none does."""
+    """Return the points' merge tree, using the most neighbours at which groups still separate.
+
+    If they never separate, the tree with the most neighbours is returned.
+    """
     trees = []
     for count, gap in _SCALES if len(points) <= _FEW_ROWS else _SCALES[:1]:
         trees.append(GapTree(points, NeighbourGraph.of(points, count, progress), gap, progress))

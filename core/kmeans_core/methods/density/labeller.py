@@ -48,7 +48,7 @@ class DensePatches(NearestPatch):
 
 
 def patch_radii(points: Floats, is_noise: Mask, patches: Floats, progress: Progress) -> Floats:
-    """Return for each local mean (patch) the radius that best divides its rows from noise."""
+    """Return a radius around each local mean that best divides its clustered rows from noise."""
     nearest = NearestCenter(patches).assign(points, progress)
     # The least radius, so that rounding error does not turn identical rows into noise.
     least = 1e-6 * np.abs(patches).max()

@@ -1,7 +1,7 @@
-"""HDBSCAN (Campello, Moulavi and Sander 2013) as one of the methods.
+"""Clusters by density with HDBSCAN (Campello, Moulavi and Sander 2013).
 
-scikit-learn finds the clusters and the noise in a sample. Patches then stand for its answer, so
-that every row, now or later, is labelled by one rule and the model holds no rows.
+scikit-learn finds the clusters and the noise in a sample. Means of neighbouring rows then summarise
+them, so that every row, now or later, is labelled by one rule and the model holds no rows.
 """
 
 import math
@@ -89,7 +89,7 @@ class Density(Method):
         return Suggestion(k, reason if k > 1 else "No dense groups stand apart.", {}, len(labels))
 
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
-        """Yield the cost of the fit at each ceiling, with noise rows in their nearest cluster."""
+        """Yield each k with the sum of squares of up to k clusters, noise joining the nearest."""
         most = self.suggest(k_max, progress).k
         for k in range(1, most + 1):
             yield k, self._cost(k, progress)
@@ -103,7 +103,7 @@ class Density(Method):
         return ShapeSample.draw(self.points, self.columns, self.seed, progress)
 
     def _at_most(self, k: int, progress: Progress) -> Ints:
-        """Return the sample's labels, with the least size of a cluster raised until k are left."""
+        """Return HDBSCAN's labels, with its minimum cluster size raised until at most k remain."""
         smallest = max(FEWEST_ROWS, round(_SMALLEST_SHARE * len(self._sample(progress).points)))
         neighbours = min(smallest, _NEIGHBOURS)
         while (labels := self._hdbscan(smallest, neighbours, progress)).max() >= k:

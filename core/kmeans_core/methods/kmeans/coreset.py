@@ -41,7 +41,8 @@ def coreset(
 def _draw(
     squares: Reals, size: int, rng: np.random.Generator, progress: Progress
 ) -> tuple[Ints, Floats]:
-    """Return the places and weights of a coreset, from the squared distances to the middle."""
+    """Return a coreset's row indices and weights, from the rows' squared distances to the
+    middle."""
     n_rows = len(squares)
 
     def capped(rows: slice) -> Reals:

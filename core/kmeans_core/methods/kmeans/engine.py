@@ -61,7 +61,7 @@ class KMeansEngine:
         *,
         sort: bool = True,
     ) -> None:
-        """Without `sort`, a large array is fitted sooner, but its order can change the result."""
+        """Set up k-means. `sort=False` is faster, but lets the rows' order change the result."""
         self._sort = sort
         self._rows, self._seed, self._columns = LiftedPoints(points, progress), seed, columns
         self._found: dict[int, tuple[NearestCenter, float]] = {}
@@ -111,7 +111,7 @@ class KMeansEngine:
     def _search(
         self, k: int, progress: Progress, show_centers: Callable[[Floats, float], None]
     ) -> Floats:
-        """Return the best centres found, with their columns in content order."""
+        """Return the best centres found, with their columns in the search's canonical order."""
         n_rows, d = self._rows.points.shape
         cells = sizes.cells_for(k, d)
         sample, rng = self._coreset(cells, progress), self._generator(0, k)

@@ -93,7 +93,7 @@ class BlockLabeller:
             self._rough = self._precise.astype(np.float32)
 
     def labels(self, rows: slice | Ints, lifted: Reals) -> Ints:
-        """Return the rows' labels. `lifted` holds the rows in float32, lifted from our origin."""
+        """Return each row's nearest centre. `lifted` is the rows' float32 copy from `lift_rows`."""
         return self.labels_and_members(rows, lifted)[0]
 
     def labels_and_members(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:

@@ -75,7 +75,7 @@ class EM:
         return k - 1 + k * of_items + self.form.parameters(k, self.data.width)
 
     def sums_of(self, memberships: Floats, progress: Progress) -> Floats:
-        """Return the sums for memberships of shape (starts, classes, rows), as a start."""
+        """Return EM's sufficient statistics for memberships of shape (starts, classes, rows)."""
 
         def add_up(rows: slice, block: _Block) -> Floats:
             return (memberships[..., rows] * block.weights) @ block.features
@@ -83,7 +83,7 @@ class EM:
         return np.sum(self._map(add_up, progress), axis=0)
 
     def maximize(self, sums: Floats) -> Parameters:
-        """Return the parameters that are likeliest for these sums: the M step."""
+        """Return the maximum-likelihood parameters for these sufficient statistics: the M step."""
         data, sizes = self.data, sums[..., 0].clip(TINY)
         counts = sums[..., 1 : self._n_counts].clip(TINY)
         if data.levels:
@@ -92,7 +92,7 @@ class EM:
         return Parameters(sizes / sizes.sum(axis=1, keepdims=True), counts, gaussians)
 
     def step(self, sums: Floats, progress: Progress) -> tuple[Floats, Floats]:
-        """Return the sums after one step of EM, and each start's log-likelihood before it."""
+        """Return the sufficient statistics after one EM step, and the log-likelihoods before it."""
         expect = self._expectation(self.maximize(sums))
 
         def add_up(_: slice, block: _Block) -> tuple[Floats, Floats]:
@@ -107,27 +107,27 @@ class EM:
         return found.reshape(sums.shape), log_likelihoods
 
     def memberships(self, sums: Floats, progress: Progress) -> tuple[Floats, float]:
-        """Return the first start's memberships, with shape (classes, rows), and log-likelihood."""
+        """Return the first EM run's class probabilities, as (classes, rows), and log-likelihood."""
         expect = self._expectation(self.maximize(sums[:1]))
         parts = self._map(lambda _, block: expect(block, 1.0)[:2], progress)
         return np.hstack([part[0] for part in parts]), float(sum(part[1][0] for part in parts))
 
     def collapsed(self, sums: Floats) -> Mask:
-        """Return which starts have a class with too few rows to estimate its own parameters."""
+        """Return which EM runs have a class with too few rows to estimate its own parameters."""
         d, fewest = self.data.width, 0.5
         if d and not self.form.is_pooled:
             fewest = _FEWEST_ROWS_FOR_A_VARIANCE + (d - 1) * self.form.is_correlated - 0.5
         return sums[..., 0].min(axis=1) < fewest
 
     def ranks(self, sums: Floats, log_likelihoods: Floats) -> Floats:
-        """Return a number for each start that is highest for the best one that is not collapsed."""
+        """Return each EM run's log-likelihood, penalised if one of its classes has too few rows."""
         is_collapsed = self.collapsed(sums)
         return log_likelihoods - _COLLAPSE_PENALTY * (is_collapsed & ~is_collapsed.all())
 
     def converge(
         self, sums: Floats, tolerance: float, most_cycles: int, progress: Progress
     ) -> tuple[Floats, Floats]:
-        """Return the starts' final sums and log-likelihoods.
+        """Run EM from each start, and return the final sufficient statistics and log-likelihoods.
 
         A start ends when a cycle gains less than `tolerance`, or when it is too far behind.
         """

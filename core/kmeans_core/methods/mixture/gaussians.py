@@ -43,7 +43,7 @@ COVARIANCE_FORMS = {
 
 @cache
 def pairs(d: int) -> tuple[Ints, Ints, Ints]:
-    """Return the two columns of each product among the features, and each pair's place, (d, d)."""
+    """Return both indices of each pair of columns i <= j, and a (d, d) table of pair numbers."""
     first, second = np.triu_indices(d)
     places = np.empty((d, d), np.intp)
     places[first, second] = places[second, first] = np.arange(len(first))

@@ -43,7 +43,7 @@ class Item:
 
     @property
     def midpoints(self) -> Floats:
-        """Return the values that part the levels of an item in one column."""
+        """Return the cut points halfway between the successive values of a rating."""
         return np.add(self.values[1:], self.values[:-1]) / 2
 
     def codes(self, points: Floats, gaps: Mask | None = None) -> Ints:

@@ -44,11 +44,12 @@ class Reading:
     has_frequencies: bool  # whether weights count people, and so add up to the sample size
 
     def log_jacobian(self, data: Observations) -> float:
-        """Return what turns the log-likelihood of `data` into that of the unscaled columns."""
+        """Return the log Jacobian that converts a log-likelihood from scaled to unscaled
+        columns."""
         return float(data.weights @ ~np.isnan(data.numbers) @ self.log_factors)
 
     def mixture(self, points: Floats, em: EM, sums: Floats, memberships: Floats) -> Mixture:
-        """Return the labeller for a solution, given the memberships of the rows of `em`."""
+        """Return the fitted mixture that labels rows, built from EM's final state."""
         found, data = em.maximize(sums), em.data
         some = sample_rows(len(data), TABLE_ROWS)
         shares = memberships[:, some] * data.weights[some]
@@ -126,7 +127,7 @@ def read_points(
 
 
 def _are_frequencies(weights: Floats, data: Observations) -> bool:
-    """Return whether weights count the people who answered, and not those whom they stand for.
+    """Return whether the weights are frequencies of identical answers, not sampling weights.
 
     They do if they are whole, and either some are small or the rows list most patterns once each.
     """

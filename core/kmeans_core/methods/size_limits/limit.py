@@ -77,5 +77,5 @@ class Bounds:
         return float(outside) if outside > _ROUNDING else 0.0
 
     def met_closely(self, sizes: Floats) -> bool:
-        """Return whether the search may stop: equal sizes within 0.1%, or a least share in full."""
+        """Return whether the cluster sizes meet the limit: equal within 0.1%, or none too small."""
         return self.miss(sizes) <= _AIM * self.equal

@@ -1,4 +1,4 @@
-"""Evens out the totals that whole rows leave uneven, by moving one cluster's border at a time."""
+"""Evens out the clusters' totals after each row is given to one, moving a border at a time."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def evened_prices(costs: Floats, shares: Floats, prices: Floats, progress: Progr
 
 
 def _best_price(costs: Floats, shares: Floats, prices: Floats, cluster: int) -> float:
-    """Return the cluster's price with the least sum of squared totals, with all others fixed."""
+    """Return the offset to one cluster's distances that makes all clusters' totals most even."""
     others = costs + prices[:, None]
     others[cluster] = np.inf
     # A row is in this cluster while the cluster's cost offset (price) is below the row's limit, and

@@ -1,4 +1,4 @@
-"""Auto's evidence: trial clusterings of a sample, at each k and in each distance.
+"""Chooses k and the distance automatically, by trial clusterings of a sample.
 
 `sample` fits the trials, `trial` measures each, `choice` ranks them and `choose_k` gives k.
 """

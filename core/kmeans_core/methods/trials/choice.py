@@ -1,4 +1,4 @@
-"""Ranks the trials. The first gives Auto's distance and k, and the others are its rivals."""
+"""Ranks trial clusterings of a sample. The best gives the automatic choice of distance and k."""
 
 from collections.abc import Iterable, Sequence
 
@@ -26,7 +26,7 @@ _SHORTLIST, _MOST_STEPS = 3, 5
 def trials_at(
     sample: Sample, ks: Iterable[int], distances: Sequence[bool], progress: Progress
 ) -> list[Trial]:
-    """Return a trial for each k that the rows allow and each distance; True is the adapted one."""
+    """Return a trial clustering for each feasible k and each distance (True means adapted)."""
     found = (sample.trial(k, adapted, progress) for k in ks for adapted in distances)
     return [trial for trial in found if trial]
 
@@ -47,7 +47,7 @@ def rank_trials(sample: Sample, trials: list[Trial], progress: Progress) -> dict
 
 
 def any_shows_groups(trials: Iterable[Trial]) -> bool:
-    """Return whether the rows have groups at all. The likeliest trials are asked first."""
+    """Return whether any trial clustering shows real groups, testing the strongest first."""
     return any(t.shows_groups for t in sorted(trials, key=lambda trial: -trial.evidence))
 
 
@@ -68,7 +68,10 @@ def _score(trial: Trial, agreement: float) -> float:
 
 
 def trials_above_ten(sample: Sample, k_max: int, adapted: bool, progress: Progress) -> list[Trial]:
-    """Return trials at the k where Ward's merges jump in cost, and uphill from the best of them."""
+    """Return trial clusterings for promising k above 10.
+
+    It starts where Ward's merge cost jumps, and tries neighbouring k while the silhouette rises.
+    """
     ks = range(USUAL_K_MAX + 1, min(k_max, sample.most_k) + 1)
     if not ks:
         return []
@@ -85,10 +88,11 @@ def trials_above_ten(sample: Sample, k_max: int, adapted: bool, progress: Progre
 
 
 def best_above_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
-    """Return the trial of `many` with the highest silhouette, if it beats `few` and has valleys.
+    """Return the clustering with k above 10 that has the best silhouette, or None.
 
-    The score of `rank_trials` would never pay for many clusters that touch. Valleys are needed
-    because ever finer cuts raise the silhouette of any long or lumpy table.
+    It must beat all with fewer clusters, and the density must dip between its clusters, since ever
+    finer cuts raise the silhouette of any long or lumpy table. The score of `rank_trials` would
+    never favour many clusters that touch.
     """
     best = max((t for t in many if t.groups == t.k), key=lambda t: t.silhouette, default=None)
     if best is None or any(trial.silhouette >= best.silhouette for trial in few):

@@ -48,7 +48,7 @@ def suggest_k(
     adapted: bool = False,
     columns: Columns = (),
 ) -> Suggestion:
-    """Return the k of the best trial or, where none shows groups, the elbow of the cost."""
+    """Return the k of the best trial clustering or, if none shows groups, the elbow of the cost."""
     progress.report("Choosing the number of clusters")
     sample, ks = sample_of(points, seed, progress, columns), range(2, min(k_max, USUAL_K_MAX) + 1)
     plain = trials_at(sample, ks, [False], progress)
@@ -90,7 +90,7 @@ def _elbow(trials: list[Trial]) -> tuple[int, str]:
 
 
 def _with_silhouettes(trials: list[Trial], progress: Progress) -> list[KScore]:
-    """Return the trials with the silhouettes that users see, each in its trial's own distance."""
+    """Return each trial clustering's silhouettes, measured in the distance it was fitted with."""
     options = []
     for _, sharing in groupby(trials, lambda trial: trial if trial.adapted else trial.views):
         together = list(sharing)

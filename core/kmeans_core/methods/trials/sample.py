@@ -1,4 +1,4 @@
-"""Draws a sample of the prepared points, and fits a trial to it for any k and distance."""
+"""Draws a sample of the prepared points, and clusters it on trial for any k and distance."""
 
 import weakref
 from collections import deque
@@ -43,10 +43,10 @@ _SEARCH_PENALTY, _PENALTY_FOR_OVERLAP = 0.1, 0.4
 
 
 class Sample:
-    """Weighted rows that stand for a table. A trial depends on them, the seed and its k alone."""
+    """Holds a weighted sample of a table, and makes repeatable trial clusterings of it."""
 
     def __init__(self, views: Views, column_places: Ints, seed: int, progress: Progress) -> None:
-        """`column_places` says where in the sample each column of the table's points lies."""
+        """Set up the sample. `column_places` maps the table's columns to the sample's."""
         self.views, self.column_places, self._seed = views, column_places, seed
         self._plain = SearchSample.whole(
             LiftedPoints(views.plain, progress), views.weights, progress
@@ -70,14 +70,15 @@ class Sample:
 
     @memoize
     def tree(self, adapted: bool, leaves: int, progress: Progress) -> WardTree:
-        """Return Ward's tree of the rows, in the plain distance or that of 10 adapted clusters."""
+        """Return Ward's tree of the rows, in Euclidean distance or one adapted to 10 clusters."""
         trial = self.trial(USUAL_K_MAX, True, progress) if adapted else None
         points = trial.points if trial else self.views.plain
         return ward_tree(points, self.views.weights, leaves, self._seed, progress)
 
     @memoize
     def _plain_trial(self, k: int, progress: Progress) -> Trial:
-        """Return a k-means clustering. Among many clusters, Ward's start beats a short search."""
+        """Return a k-means clustering. Above 10 clusters it starts from Ward's, which does
+        better."""
         plain, weights = self.views.plain, self.views.weights
         if k <= USUAL_K_MAX:
             start = nearest_center(plain, self._search(k, progress))
@@ -98,10 +99,11 @@ class Sample:
 
     @memoize
     def _adapted_trial(self, k: int, progress: Progress) -> Trial:
-        """Return the adapted clustering that starts from the plain one, or a far better one.
+        """Return a clustering whose Mahalanobis distance is adapted to its own clusters.
 
-        The plain start is the steadiest, but it misses groups that lie across a strong factor.
-        Other starts find those, and also many chance cuts, which differ from seed to seed.
+        It starts from k-means, which is steadiest but misses groups that lie across a strong
+        factor. Other starts must do far better to win, since they also find chance cuts that vary
+        by seed.
         """
         starts = [self._plain_trial(k, progress).labels, *self._other_starts(k, progress)]
         views = self.views
@@ -136,7 +138,8 @@ class Sample:
 
     @memoize
     def _whitened(self, progress: Progress) -> tuple[Floats, WardTree]:
-        """Return whitened rows and their tree, on only the axes across thin groups, if any."""
+        """Return whitened rows and their Ward tree, on only the axes that split thin groups, if
+        any."""
         white, stripes = self.views.white, self.views.stripes
         points = white[:, stripes] if stripes.any() else white
         leaves = leaves_for(USUAL_K_MAX)

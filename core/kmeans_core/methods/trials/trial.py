@@ -58,27 +58,28 @@ class Trial:
 
     @cached_property
     def between(self) -> float:
-        """Return the plain sum of squares between the clusters, which rises as the cost falls."""
+        """Return the Euclidean between-cluster sum of squares."""
         return float(self.sizes @ (self.centers_in(self.views.plain) ** 2).sum(axis=1))
 
     @cached_property
     def value_likelihood(self) -> float:
-        """Return the classification likelihood of the values, which shows how wide gaps are."""
+        """Return the classification log-likelihood of the values, which rises with separation."""
         return self._classification_likelihood(self.views.white)
 
     @cached_property
     def rank_likelihood(self) -> float:
-        """Return that of the ranks, to which skew, tails and piles of zeros add nothing."""
+        """Return the classification log-likelihood of the ranks, which skew and tails cannot
+        raise."""
         return self._classification_likelihood(self.views.ranked)
 
     @property
     def likelihood(self) -> float:
-        """Return the mean of the two likelihoods, less the search penalty."""
+        """Return the mean log-likelihood of values and ranks, less a penalty for many starts."""
         return (self.value_likelihood + self.rank_likelihood) / 2 - self.search_penalty
 
     @property
     def parameters_per_row(self) -> float:
-        """Return the number of coordinates that the further centres take, over the rows."""
+        """Return the free parameters of the centres beyond the first, divided by the row count."""
         return (self.k - 1) * self.views.dimensions / len(self.labels)
 
     @property
@@ -105,47 +106,48 @@ class Trial:
         return self.evidence > _LEAST_EVIDENCE or self.is_set_apart(self._border_shares.max())
 
     def is_set_apart(self, border: float) -> bool:
-        """Return whether a border of this density is a valley that neither luck nor steps made."""
+        """Return whether a border's density is a real dip, not due to chance or discrete values."""
         if border > VALLEY or self.value_likelihood <= self.parameters_per_row:
             return False
         return self.evidence > _LEAST_EVIDENCE or not self._needs_discrete_steps()
 
     @property
     def mean_border(self) -> float:
-        """Return the mean over the clusters of the density at their fullest borders."""
+        """Return the relative density at each cluster's most crowded border, averaged over them."""
         return float(self._border_shares.mean())
 
     def has_valleys(self, depth: float) -> bool:
-        """Return whether the rows thin out to the share `depth` at every border."""
+        """Return whether the density at every border is at most `depth` times that at a centre."""
         return bool(self._border_shares.max() <= depth)
 
     @property
     def overlaps(self) -> Floats:
-        """Return for each cluster from 0, if its borders are empty, to 1 if one of them is full."""
+        """Return each cluster's overlap with others, from 0 (empty borders) to 1 (a crowded
+        one)."""
         densities = self._border_shares + _BORDER_OPTIMISM * self.parameters_per_row
         return np.interp(densities, [_EMPTY_BORDER, _FULL_BORDER], [0.0, 1.0])
 
     @cached_property
     def silhouette(self) -> float:
-        """Return the mean silhouette, in one space for all trials, which favours no distance."""
+        """Return the mean silhouette on half-whitened rows, which favour neither distance."""
         return self._silhouette_in(self.views.half_white)
 
     @cached_property
     def metric(self) -> Floats:
-        """Return the matrix that takes `views.white` to where the clusters are round."""
+        """Return the matrix that transforms the whitened rows so that the clusters are round."""
         centers, shares = self.centers_in(self.views.white), self.sizes / self.sizes.sum()
         return whitening(np.eye(centers.shape[1]) - (centers.T * shares) @ centers)
 
     @property
     def points(self) -> Floats:
-        """Return the sample in the distance that this trial was fitted in."""
+        """Return the sampled rows, transformed so that Euclidean distance is this clustering's."""
         return self.views.white @ self.metric if self.adapted else self.views.plain
 
     def centers_in(self, points: Floats) -> Floats:
         return (one_hot(self.labels, self.k) * self.views.weights) @ points / self.sizes[:, None]
 
     def _needs_discrete_steps(self) -> bool:
-        """Return whether only the steps between counts or categories keep the clusters apart."""
+        """Return whether the clusters lose their separation once discrete values are jittered."""
         rows = self.views.rows
         smoothed = self._silhouette_in(jitter(rows, 0, SILENT))
         return self._silhouette_in(rows) - smoothed > _LOSS_TO_JITTER
@@ -159,7 +161,10 @@ class Trial:
         return quick_silhouette(points, self.labels, self.centers_in(points), self.views.weights)
 
     def _classification_likelihood(self, white: Floats) -> float:
-        """Return that of normal clusters of one shape: volume saved, less the labels' entropy."""
+        """Return the classification log-likelihood per row, for Gaussians of equal covariance.
+
+        It is the log of the volume saved by clustering, less the entropy of the labels.
+        """
         shares = self.sizes / self.sizes.sum()
         saved = log_volume_ratio(white, self.views.weights, self.labels)
         return saved + float(shares @ np.log(shares))

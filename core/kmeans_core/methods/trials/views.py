@@ -124,9 +124,9 @@ def _has_lumps(values: Floats, shares: Floats) -> bool:
 
 
 def _spread_of_category(indicators: Floats, shares: Floats, gain: float) -> float:
-    """Return the variance to add so that one cluster for each level saves only `gain` log volume.
+    """Return the variance to add to a category's indicators so that they do not pass for groups.
 
-    The yes/no columns of one category exclude each other, which would otherwise pass for groups.
+    With it, one cluster for each level lowers the log volume of the clusters by only `gain`.
     """
     directions = indicators.shape[1] - 1
     return float((shares @ indicators**2).sum() / directions / np.expm1(2 * gain / directions))
@@ -135,7 +135,7 @@ def _spread_of_category(indicators: Floats, shares: Floats, gain: float) -> floa
 def _principal_axes(
     centered: Floats, shares: Floats, added: Floats, progress: Progress
 ) -> tuple[Floats, Floats]:
-    """Return the axes and their variances, where each column has the variance `added` added."""
+    """Return the principal axes and their variances, after adding to each column's variance."""
     main = main_axes(centered, progress)
     placed = centered @ main
     variances, axes = np.linalg.eigh((placed.T * shares) @ placed + (main.T * added) @ main)

@@ -13,7 +13,7 @@ from kmeans_core.numerics.ward_linkage import WardLinkage, ward_linkage
 
 @dataclass(frozen=True, eq=False)
 class WardTree:
-    """Its leaves are small clusters of rows, because merging single rows would take too long."""
+    """Holds Ward's tree of small clusters of rows, since merging single rows takes too long."""
 
     leaf_of_row: Ints
     linkage: WardLinkage

@@ -35,7 +35,7 @@ class Precision(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class SearchSample:
-    """Some rows of a table, with their weights, in the lifted form of `lift_rows`."""
+    """Holds weighted rows of a table, laid out so that one matrix product gives their distances."""
 
     table: LiftedPoints
     numbers: Ints  # the table's row number of each sampled row
@@ -119,7 +119,7 @@ class SearchSample:
 
 
 def _gathered(lifted: Reals, places: Ints | slice, progress: Progress) -> Reals:
-    """Return these columns of `lifted`, copying on all cores if they are many."""
+    """Return the chosen columns of a matrix, copying on all cores if they are many."""
     if isinstance(places, slice):
         return lifted[:, places]
     # Copy a small array on one thread, which is quicker than starting several.

@@ -95,7 +95,7 @@ def split_and_merge(sample: SearchSample, parents: Reals, rng: Generator) -> Rea
 
 
 def crossover(parents: Reals, mates: Reals, rng: Generator) -> Reals:
-    """Return for each parent its own centres near a random one, and its mate's centres elsewhere.
+    """Cross two sets of centres: take one's near a random centre, and the other's elsewhere.
 
     This combines improvements that two runs made in different regions.
     """

@@ -1,1 +1,1 @@
-"""Turns a table and a recipe into the matrix of points that is clustered."""
+"""Turns a table and the run's settings into the matrix of points that is clustered."""

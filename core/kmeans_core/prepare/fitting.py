@@ -1,4 +1,4 @@
-"""Fits a preparation to a table: the fills, centres and scales that a recipe asks for."""
+"""Learns from a table the fill values, centres and scales that turn its rows into points."""
 
 from dataclasses import dataclass, replace
 
@@ -45,7 +45,7 @@ PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
 
 
 def apply_column_choices(table: Table, recipe: Recipe) -> Table:
-    """Return the table with the kinds, codes for gaps, orders, labels and formats of the recipe."""
+    """Return the table with the chosen types, missing-value codes, orders, labels and formats."""
     labels = dict(recipe.short_labels)
     formats = formats_of(recipe)
     if not (labels or formats or any(choice.rereads for choice in recipe.columns)):
@@ -67,7 +67,7 @@ def as_chosen(column: Column, choice: ColumnChoice) -> Column:
 
 
 def rows_left_out(table: Table, recipe: Recipe) -> RowNotes:
-    """Return the rows that the recipe keeps out of the fit, each with its reason."""
+    """Return the rows that the run's settings keep out of the fit, each with its reason."""
     notes = RowNotes(table.n_rows)
     set_aside = np.zeros(table.n_rows, bool)
     set_aside[list(recipe.excluded_rows)] = True
@@ -86,9 +86,9 @@ def columns_that_cost_rows(table: Table, recipe: Recipe) -> list[Column]:
 def prepare(
     table: Table, recipe: Recipe, progress: Progress = SILENT
 ) -> tuple[Preparation, Prepared, list[Notice]]:
-    """Fit a preparation, and return it with its points and notices.
+    """Learn how to scale and encode the table, and return that with the points and notices.
 
-    `table` must already be read as the recipe's column choices say.
+    `table` must already have passed through `apply_column_choices`.
     """
     recipe = replace(recipe, scale=recipe.in_effect("scale"))
     weights = row_weights(table, recipe)
@@ -131,7 +131,7 @@ class _FittedRows:
 
 
 def _counted_columns(table: Table, recipe: Recipe) -> list[Column]:
-    """Return the used columns whose gaps count against a row: all but tick columns."""
+    """Return the used columns in which a blank is a missing value, not an unticked box."""
     used = (table.column(choice.name) for choice in recipe.used)
     return [column for column in used if not is_mark(column)]
 
@@ -158,7 +158,7 @@ def _row_rules(table: Table, recipe: Recipe) -> RowRules:
 def _fit_preparation(
     table: Table, recipe: Recipe, left_out: RowNotes, weights: Floats | None, progress: Progress
 ) -> tuple[Preparation, list[Notice]]:
-    """Return the preparation and its notices. A column that does not vary gets no step."""
+    """Return how to scale and encode each column that varies, and notices for the user."""
     kept = left_out.codes < 0 if weights is None else (left_out.codes < 0) & (weights > 0)
     _check_usable(table, recipe, kept)
     rows = slice(None) if kept.all() else np.flatnonzero(kept)
@@ -213,9 +213,9 @@ def _fit_preparation(
 
 
 def _on_one_scale(battery: list[tuple[ColumnStep, float]]) -> dict[str, tuple[ColumnStep, float]]:
-    """Return a battery's steps with one shared scale, so that a point counts the same in each.
+    """Give a set of columns one shared scale, so that a rating point counts the same in each.
 
-    The scale is the root mean square of their spreads. Each step is paired with its variance.
+    The scale is the root mean square of their spreads. Each scaler is paired with its variance.
     """
     factor = float(np.mean([step.factor**-2 for step, _ in battery] or 1)) ** -0.5
     return {
@@ -227,7 +227,7 @@ def _on_one_scale(battery: list[tuple[ColumnStep, float]]) -> dict[str, tuple[Co
 def _on_the_ground(
     pair: list[ColumnStep], table: Table, fitted: _FittedRows, recipe: Recipe
 ) -> dict[str, tuple[ColumnStep, float]]:
-    """Return new steps for a latitude and its longitude, or none unless both vary."""
+    """Return scalers in kilometres for a latitude and its longitude, or none unless both vary."""
     numbers = [step for step in pair if isinstance(step, NumberStep)]
     if len(numbers) < 2:
         return {}
@@ -238,9 +238,9 @@ def _on_the_ground(
 def _scaled_for_shape(
     series: list[tuple[ColumnStep, float]], table: Table, fitted: _FittedRows
 ) -> dict[str, tuple[ColumnStep, float]]:
-    """Return a series' steps, stretched to make up for the variance that leaves with the level.
+    """Scale up a time series' columns to restore the variance lost by subtracting rows' means.
 
-    Otherwise any other clustered column would outweigh the shape.
+    Otherwise any other clustered column would outweigh the shape of the series.
     """
     rows = np.arange(table.n_rows)[fitted.rows]
     weights = np.ones((len(rows), 1)) if fitted.weights is None else fitted.weights[:, None]
@@ -288,7 +288,7 @@ def _fit_number(
     column: Column, fitted: _FittedRows, choice: ColumnChoice, recipe: Recipe,
     notices: list[Notice], series_lows: Floats | None,
 ) -> tuple[NumberStep, float] | None:  # fmt: skip
-    """Return the column's step, before weighting, and its prepared variance. None if constant.
+    """Return a number column's unweighted scaler and scaled variance, or None if it is constant.
 
     `series_lows` has the lowest value in each column of its series, which all take one kind of log.
     """
@@ -337,7 +337,7 @@ def _fit_number(
 def _fit_category(
     column: Column, fitted: _FittedRows, recipe: Recipe
 ) -> tuple[CategoryStep, float] | None:
-    """Return the column's step, before scaling, and its prepared variance. None if constant."""
+    """Return a category's unscaled one-hot encoder and its variance, or None if it is constant."""
     codes, levels = column.categories()
     if len(levels) > MOST_ENCODED_LEVELS:
         raise UserError(

@@ -20,7 +20,7 @@ LARGEST_LATITUDE, LARGEST_LONGITUDE = 90, 360  # longitudes may run from 0 to 36
 
 @dataclass(frozen=True)
 class Ground:
-    """Names the latitude that goes with a longitude, and the origin of both, in degrees."""
+    """Converts coordinates to kilometres from an origin on the globe, and back."""
 
     latitude: str
     origin_latitude: float
@@ -28,19 +28,19 @@ class Ground:
 
     @classmethod
     def amid(cls, name: str, latitudes: Floats, longitudes: Floats, weights: Floats | None) -> Self:
-        """Return the ground whose origin is the mean place. `name` is the latitude's column."""
+        """Return a converter whose origin is the mean location. `name` is the latitude's column."""
         mean = np.average(_unit_vectors(latitudes, longitudes), axis=0, weights=weights)
         latitude, longitude = _degrees(mean[None, :])
         # Round the origin's coordinates, so that they are the same in whatever order the rows come.
         return cls(name, round(float(latitude[0]), 6), round(float(longitude[0]), 6))
 
     def kilometres(self, latitudes: Floats, longitudes: Floats) -> Floats:
-        """Return each place's north, east and depth from the origin, in shape (places, 3)."""
+        """Return each location's kilometres north of, east of and below the origin, as (n, 3)."""
         on_globe = _unit_vectors(latitudes, longitudes - self.origin_longitude)
         return EARTH_RADIUS * (on_globe @ self.rotation.T + [0, 0, 1])
 
     def degrees(self, kilometres: Floats) -> tuple[Floats, Floats]:
-        """Return the latitudes and longitudes above points that are given as `kilometres`."""
+        """Convert kilometres north of, east of and below the origin to latitudes and longitudes."""
         latitudes, longitudes = _degrees((kilometres / EARTH_RADIUS - [0, 0, 1]) @ self.rotation)
         return latitudes, longitudes + self.origin_longitude
 

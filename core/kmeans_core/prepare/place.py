@@ -22,7 +22,7 @@ def off_the_globe(name: str, largest: int) -> str:
 
 @dataclass(frozen=True)
 class Place:
-    """Holds the steps of a latitude and its longitude, which scale kilometres and not degrees."""
+    """Scales a latitude and its longitude together, as kilometres and not as degrees."""
 
     latitude: NumberStep
     longitude: NumberStep
@@ -33,7 +33,7 @@ class Place:
         cls, steps: tuple[NumberStep, NumberStep], table: Table, rows: Ints | slice,
         weights: Floats | None, scale: str,
     ) -> tuple[Self, float] | None:  # fmt: skip
-        """Return the place and its mean variance a column, or None if the rows give no distances.
+        """Return the coordinates' scaler and their mean variance, or None if no locations differ.
 
         North and east share one scale: the root mean square of the spreads that `scale` measures.
         """
@@ -75,7 +75,8 @@ class Place:
         return [north, east, east + 1]
 
     def obstacles(self, table: Table) -> list[tuple[Mask, str]]:
-        """Return the rows without a place, as pairs of a mask and the reason. Half is no place."""
+        """Return the rows whose latitude or longitude is missing or impossible, with the
+        reasons."""
         found = []
         for step, largest in zip((self.latitude, self.longitude), LARGEST_DEGREES, strict=True):
             values = _filled(step, table)

@@ -1,4 +1,4 @@
-"""Describes prepared points to the methods: each column's kind, levels and place."""
+"""Describes the prepared array to the methods: each column's kind, levels and position."""
 
 from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.methods.columns import Columns, PointColumn

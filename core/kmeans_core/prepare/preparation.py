@@ -1,4 +1,4 @@
-"""Applies a fitted preparation, which turns the rows of any table with its columns into points."""
+"""Applies learned scaling and encoding, to turn any table with the same columns into points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -62,7 +62,10 @@ class Prepared:
 
 @dataclass(frozen=True)
 class RowRules:
-    """Holds the rules that look at a whole row. The defaults are those of format 1 files."""
+    """Holds the settings that act on a whole row, such as how many values it must have.
+
+    The defaults are those of files saved in format 1.
+    """
 
     keeps_gaps: bool = False  # whether a row with an unfilled missing value is still clustered
     # A row with fewer values than this is left out. Tick columns, where blank means no, do not
@@ -78,13 +81,13 @@ class RowRules:
 
     @property
     def centred_sets(self) -> tuple[tuple[str, ...], ...]:
-        """Return the batteries and series within which each row's own mean is subtracted."""
+        """Return the sets of ratings and time series from which each row's mean is subtracted."""
         return self.batteries * self.without_level + self.series * self.by_shape
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """Holds all that turns a row into a point: a step for each column, and the rules for rows."""
+    """Holds all that turns a row into a point: each column's scaler or encoder, and row rules."""
 
     steps: tuple[ColumnStep, ...]
     rules: RowRules = field(default_factory=RowRules)
@@ -101,7 +104,7 @@ class Preparation:
 
     @cached_property
     def places(self) -> tuple[Place, ...]:
-        """Return each latitude and longitude that are measured together on the ground."""
+        """Return the scalers of the latitude and longitude pairs."""
         numbers = {step.name: step for step in self.steps if isinstance(step, NumberStep)}
         return tuple(
             Place(numbers[step.ground.latitude], step, step.ground)
@@ -110,7 +113,7 @@ class Preparation:
         )
 
     def in_degrees(self, points: Floats) -> dict[str, Floats]:
-        """Return the points' values in each column of `places`, by the column's name."""
+        """Return the points' latitudes and longitudes in degrees, by column name."""
         found: dict[str, Floats] = {}
         for place in self.places:
             kilometres = points[:, place.indices(self.spans)] / place.factors + place.centers
@@ -120,7 +123,7 @@ class Preparation:
     def apply(
         self, table: Table, left_out: RowNotes | None = None, progress: Progress = SILENT
     ) -> Prepared:
-        """Prepare `table`, which has each step's column. Rows noted in `left_out` stay out."""
+        """Turn a table's rows into points, except the unusable ones and those in `left_out`."""
         notes = left_out or RowNotes(table.n_rows)
         columns = [(step, table.column(step.name)) for step in self.steps]
         counted = [(step, column) for step, column in columns if step.fill != UNMARKED]
@@ -175,7 +178,7 @@ def leave_out_unusable(
     required: Sequence[Column],
     rules: RowRules,
 ) -> None:
-    """Note as left out the rows that cannot be placed.
+    """Mark as left out the rows that cannot be given a cluster.
 
     Those have a gap in a `required` column, too few values among the `counted` columns or, if the
     rules say so, one answer to every rating.
@@ -205,7 +208,7 @@ def one_answer_rows(table: Table, batteries: Sequence[Sequence[str]]) -> Mask:
 
 
 def remove_level(points: Floats, places: list[int]) -> None:
-    """Subtract each row's mean over the columns at `places` from those columns, in place.
+    """Subtract from the given columns each row's mean over them, in place.
 
     For ratings this gives ipsative scores, and for a series its shape.
     """

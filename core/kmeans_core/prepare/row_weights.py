@@ -12,7 +12,7 @@ NO_WEIGHTS = Fix("Count each row once", "recipe", {"row_weight": None})
 
 
 def row_weights(table: Table, recipe: Recipe) -> Floats | None:
-    """Return each row's weight, or None if the recipe names no column of weights."""
+    """Return each row's weight, or None if no column of weights was chosen."""
     name = recipe.row_weight
     if name is None:
         return None

@@ -17,7 +17,10 @@ _ROWS_FOR_A_KEY = 20_000
 
 
 def default_row_word(table: Table, steps: Sequence[Step]) -> str:
-    """Return a plural from the key of the last summary, an id column or the traits, or "rows"."""
+    """Return a plural noun for the table's rows, such as "customers", or else "rows".
+
+    It comes from the column last grouped by, an id column, or columns that describe people.
+    """
     if keys := group_keys(steps):
         return key_noun(keys[-1].column) or "rows"
     nouns = ((row_noun(column.name), column) for column in table.columns)

@@ -1,7 +1,7 @@
-"""Follows columns' formats through the steps: the sum of money is money, and a mean test a share.
+"""Infers the display formats of computed columns: a sum of money is money, for example.
 
-Units that a file writes in its cells are followed by the compiler of formulas. This module does
-the same for the formats of a recipe, which change no value.
+The compiler of formulas does this for units written in a file's cells. This module does it for the
+formats in the run's settings, which change no value.
 """
 
 from collections import ChainMap
@@ -28,7 +28,7 @@ _OF_THE_FIRST |= {"abs", "round", "floor", "ceiling", "legacy", "among", "overal
 
 
 def formats_of(recipe: Recipe) -> dict[str, str]:
-    """Return the format that a recipe gives each column, by name. Coordinates are in degrees."""
+    """Return each column's display format under the run's settings. Coordinates are in degrees."""
     sides = ("latitude", "longitude")
     degrees = {
         name: side for pair in recipe.coordinates for name, side in zip(pair, sides, strict=True)
@@ -108,7 +108,7 @@ def _is_test(part: Part) -> bool:
 
 
 def _is_part_of(top: Part, bottom: Part) -> bool:
-    """Return whether `top` is the total or count `bottom`, taken over only some of the rows."""
+    """Return whether a ratio is a share: its numerator totals some of its denominator's rows."""
     if (bottom.kind, bottom.value) == ("call", "overall"):
         return top.value in _TOTALS and [_nodes(top)] == [*map(_nodes, bottom.arguments)]
     if top.kind != "call" or len(top.arguments) != 1 or top.value != bottom.value:

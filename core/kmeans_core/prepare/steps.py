@@ -1,4 +1,4 @@
-"""Turns one column of a table into one or more prepared columns. SQL mirrors each step."""
+"""Scales or encodes one column of a table for clustering. The exported SQL does the same."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ class NumberStep:
         return [(low, f"{self.name} is too low for {FORMS[self.form].label}")]
 
     def remarks(self, column: Column) -> list[tuple[Mask, str]]:
-        """Return the rows that are placed on an assumption, as pairs of a mask and a note."""
+        """Return the rows whose missing value is filled in, as pairs of a mask and a note."""
         if not column.missing or self.fill is None:
             return []
         return [(np.isnan(numbers_of(column)), f"{self.name} filled with the median")]
@@ -105,11 +105,12 @@ class CategoryStep:
         return len(self.shares)
 
     def slots(self, column: Column) -> Ints:
-        """Return each row's prepared column, or a negative number for a gap or an unseen level."""
+        """Return the index of each row's indicator column, negative if missing or never seen."""
         return self.slots_of_levels(column.categories()[1])[column.categories()[0]]
 
     def slots_of_levels(self, levels: tuple[str, ...]) -> Ints:
-        """Return the prepared column of each level, as `slots` does, and lastly that of a gap."""
+        """Return the index of each level's indicator column, and lastly that for a missing
+        value."""
         known = {level_key(level): slot for slot, level in enumerate(self.levels)}
         known |= dict.fromkeys(map(level_key, self.pooled), len(self.levels))
         gap = _NO_VALUE if self.fill is None else known[level_key(self.fill)]
@@ -120,7 +121,7 @@ class CategoryStep:
         return []
 
     def remarks(self, column: Column) -> list[tuple[Mask, str]]:
-        """Return the rows that are placed on an assumption, as pairs of a mask and a note."""
+        """Return the rows that are encoded on an assumption, as pairs of a mask and a note."""
         codes, levels = column.categories()
         unseen = (self.slots_of_levels(levels) == _UNSEEN)[codes]
         found = [

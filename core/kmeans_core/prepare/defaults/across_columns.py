@@ -32,14 +32,14 @@ _LAST_RESORTS = (("rank",), ("flag", "label", "outcome", "time"))
 
 
 def rows_to_compare(n_columns: int) -> int:
-    """Return the size of the sample that `compare_columns` needs."""
+    """Return how many rows to sample for comparing the columns with each other."""
     return max(_FEWEST_ROWS, min(COMPARED_ROWS, _MOST_CELLS // n_columns))
 
 
 def compare_columns(
     table: Table, advice: dict[str, Advice], rows: Ints, progress: Progress
 ) -> None:
-    """Revise `advice` in place, by comparing the columns on the sample `rows`."""
+    """Revise each column's default settings in place, by comparing the columns on sampled rows."""
     columns = _Columns(table, advice, rows)
     for step in (
         columns.find_batteries,
@@ -62,7 +62,7 @@ def compare_columns(
 
 
 class _Columns:
-    """Holds a sample of the table and the advice so far. Each rule is a method that revises it."""
+    """Holds a sample of the table and the columns' defaults. Each method revises them by a rule."""
 
     def __init__(self, table: Table, advice: dict[str, Advice], rows: Ints) -> None:
         self.table, self.advice, self.rows = table, advice, rows
@@ -73,7 +73,8 @@ class _Columns:
         self.advice[name] = replace(self.advice[name], **changes)
 
     def reinterpret(self, name: str, **changes: Any) -> None:
-        """Change fields of the column's `Meaning`."""
+        """Change what a column is taken to mean, such as its role or its codes for missing
+        values."""
         self.revise(name, meaning=replace(self.advice[name].meaning, **changes))
 
     def role(self, name: str) -> Role:
@@ -86,7 +87,7 @@ class _Columns:
         return [name for name, entry in self.advice.items() if entry.use]
 
     def amounts(self) -> dict[str, Floats]:
-        """Return the sampled values of each amount that is still used, outside any series."""
+        """Return the sampled values of each used column of quantities that is in no time series."""
         single = (name for name in self.used() if not self.advice[name].series)
         return {name: self.numbers(name) for name in single if self.role(name) == "amount"}
 
@@ -155,7 +156,8 @@ class _Columns:
                 self.batteries.append(names)
 
     def find_series(self) -> None:
-        """Use all columns of each series, with one transform."""
+        """Find columns that hold one measure over time, and use them all with the same
+        transform."""
         read = (c for c in self.table.columns if c.kind == "number" and not c.style.series)
         unfit = ("rating", "flag", "exported", "weight", "design")
         named = series.numbered_alike([c.name for c in read if self.role(c.name) not in unfit])
@@ -277,7 +279,7 @@ class _Columns:
                 self.revise(name, use=True, use_reason=reason)
 
     def is_category(self, name: str) -> bool:
-        """Return whether it is an unused flag or category that could be clustered on."""
+        """Return whether a column is an unused yes/no or category that could be clustered on."""
         column, entry = self.table.column(name), self.advice[name]
         role = entry.meaning.role
         if (
@@ -339,7 +341,8 @@ class _Columns:
                         self.revise(name, use=True, use_reason=reason)
 
     def read_habits(self) -> None:
-        """Record for each battery whether people differ in how they use its scale."""
+        """Record for each set of ratings whether some people rate high or give one answer to
+        all."""
         places = {column.name: place for place, column in enumerate(self.table.columns)}
         for members in self.batteries:
             names = tuple(name for name in members if self.advice[name].use)

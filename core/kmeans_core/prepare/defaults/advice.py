@@ -1,4 +1,4 @@
-"""Gives the default for every column of a table, with its reason, and makes a recipe of them."""
+"""Chooses the default settings for every column of a table, each with its reason."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -51,7 +51,7 @@ def advise(
 
 
 def default_recipe(advice: dict[str, Advice]) -> Recipe:
-    """Return the recipe that follows the advice for every column."""
+    """Return the settings for a run that take every column's default."""
     columns = tuple(
         ColumnChoice(
             name, a.use, a.transform, missing_values=a.meaning.gap_codes, order=a.meaning.order

@@ -60,7 +60,7 @@ def number_batteries(ranges: dict[str, tuple[int, int]]) -> list[list[str]]:
 
 
 def counts_among(ratings: dict[str, Floats]) -> list[str]:
-    """Return the columns of a battery that are counts, such as of clicks, within the same range.
+    """Return the columns in a set of ratings that are really counts, such as of clicks.
 
     A count thins out steeply from its lowest value, and has nothing to do with the answers. Where
     many columns thin out, as on a list of complaints, they are all ratings.
@@ -80,7 +80,7 @@ def counts_among(ratings: dict[str, Floats]) -> list[str]:
 
 
 def word_batteries(steps: dict[str, tuple[str, ...]]) -> list[tuple[list[str], tuple[str, ...]]]:
-    """Return each scale in words, as its questions' names and its levels from low to high.
+    """Group questions by their verbal rating scale, and return each group with its ordered levels.
 
     `steps` has the levels that occur in each question, which may be only some of its scale.
     """

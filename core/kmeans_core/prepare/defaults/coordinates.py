@@ -1,4 +1,4 @@
-"""Finds the pairs of columns that give a place as latitude and longitude."""
+"""Finds the pairs of columns that hold a latitude and a longitude."""
 
 import numpy as np
 

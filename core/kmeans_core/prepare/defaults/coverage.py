@@ -10,10 +10,10 @@ _MOST_LOST, _MOST_GIVEN_UP = 0.2, 1 / 3
 
 
 def costly_columns(known: dict[str, Mask]) -> list[str]:
-    """Return the fewest of the emptiest columns to leave out so that most rows can be placed.
+    """Return the fewest of the emptiest columns to leave out so that most rows get a cluster.
 
-    A row is placed if it has values in half of the used columns. `known` marks each column's
-    rows without a gap. The list is empty if too many columns would have to go.
+    A row gets one if it has values in half of the used columns. `known` marks each column's rows
+    that have a value. The list is empty if too many columns would have to go.
     """
     names = sorted(known, key=lambda name: np.count_nonzero(known[name]))
     counts = sum((known[name] for name in names), np.zeros(1, int))

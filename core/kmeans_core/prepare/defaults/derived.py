@@ -64,7 +64,7 @@ def is_plain_sum(total: Floats, parts: list[Floats]) -> bool:
 
 
 def _without_gaps(columns: dict[str, Floats]) -> tuple[list[str], Floats]:
-    """Return the fullest columns that together leave a third of the rows whole, and those rows."""
+    """Return the fullest columns that leave a third of the rows complete, and those rows."""
     gaps = {name: np.isnan(values) for name, values in columns.items()}
     names: list[str] = []
     whole = np.ones(len(next(iter(gaps.values()))), bool)
@@ -81,7 +81,7 @@ def _own_shares(correlations: Floats, among: list[int]) -> Floats:
 
 
 def _holds_between_neighbours(unit: Floats, result: int, terms: Ints, errors: Floats) -> bool:
-    """Return whether the formula also explains the small differences between similar rows.
+    """Return whether a fitted linear relation also explains the differences between similar rows.
 
     Groups that lie far apart, or one huge value, give a close fit without any formula.
     """

@@ -40,7 +40,10 @@ def guess_formats(table: Table, names: Iterable[str] | None = None) -> dict[str,
 
 
 def _guess(column: Column, currency: str, is_in_hundreds: bool) -> str:
-    """Return one column's format, or "". `is_in_hundreds` says that others write 72% as 72."""
+    """Guess a column's display format, such as "%" or a currency, or return "" for none.
+
+    `is_in_hundreds` says that other columns write 72% as 72.
+    """
     if sign := _currency_in_name(column.name):
         return sign
     if _holds_percentages(column):

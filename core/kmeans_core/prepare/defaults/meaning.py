@@ -40,7 +40,7 @@ class Meaning:
 
     @property
     def varies(self) -> bool:
-        """Return whether it tells the rows apart by something other than an earlier clustering."""
+        """Return whether the column is neither constant nor exported by an earlier clustering."""
         return self.role not in ("constant", "exported")
 
 

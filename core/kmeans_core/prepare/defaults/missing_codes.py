@@ -36,7 +36,10 @@ _GAPS_LOOKED_AT = 100
 
 
 def certain_codes(column: Column) -> tuple[str, ...]:
-    """Return the codes beside a rating scale, which count as gaps even in a full set-up."""
+    """Return the sure codes for "missing", such as 99 among ratings of 1 to 5.
+
+    They are read as missing even where the user has given all settings.
+    """
     if column.kind != "number" or column.style.computed:
         return ()
     values = known_values(column, sample_rows(len(column.cells), 20_000))
@@ -172,7 +175,10 @@ def _may_be_marks(columns: list[Floats]) -> bool:
 
 
 def _has_zeros_too(values: Floats, unmeasured: Mask) -> bool:
-    """Return whether a further column's zeros stand apart, and fall in the `unmeasured` rows."""
+    """Return whether a column's zeros lie far below its other values, in unmeasured rows.
+
+    `unmeasured` marks the rows in which other columns use 0 for "not measured".
+    """
     zeros, rest = values == 0, np.unique(values[values > 0])
     if len(rest) < 20 or not zeros.any() or (values < 0).any():
         return False

@@ -1,4 +1,4 @@
-"""Recognises numbers that were assigned to the rows, such as ids and places, by their counts.
+"""Recognises numbers that were assigned to the rows, such as ids and ranks, by their counts.
 
 Measured values occur with random frequencies. Assigned ones occur too regularly for chance. Every
 test looks only at how often each value occurs, so the order of the rows plays no part.
@@ -83,7 +83,7 @@ def never_repeats(tally: Tally) -> bool:
 
 
 def are_ranks(tally: Tally) -> bool:
-    """Return whether the values are places with ties, where a 4th follows two 2nd places."""
+    """Return whether the values are ranks with ties, where a 4th follows two 2nd places."""
     counts = tally.counts
     if len(counts) <= _FEWEST_PLACES or not 1 <= tally.low <= counts[0] or counts.max() == 1:
         return False

@@ -1,6 +1,6 @@
-"""Gives the defaults for columns that the steps made to restate others, such as a scale score.
+"""Gives the defaults for columns that were recoded from others, such as age bands or a score.
 
-Such a column and its sources say the same thing, so only one side is clustered on.
+Such a column says the same as those it came from, so only one or the other is clustered on.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,14 +19,14 @@ from kmeans_core.tables.table import Table
 
 @dataclass(frozen=True)
 class Recoded:
-    """Says how a column restates its `sources`."""
+    """Records which columns a column was recoded from, and how: as bands or a score, say."""
 
     kind: Recoding
     sources: tuple[str, ...]
 
 
 def find_recoded(table: Table, steps: Sequence[Step]) -> dict[str, Recoded]:
-    """Return the table's recoded columns, in the order in which the steps made them."""
+    """Return the columns that the user's formulas recoded from others, in order of creation."""
     names, found = [column.name for column in table.columns], dict[str, Recoded]()
     last_summary = max((at for at, step in enumerate(steps) if step.group_key), default=-1)
     for step in steps[last_summary + 1 :]:
@@ -40,7 +40,7 @@ def find_recoded(table: Table, steps: Sequence[Step]) -> dict[str, Recoded]:
 
 
 def _recoding_by(formula: Part, table: Table, name: str, sources: Sequence[str]) -> Recoding | None:
-    """Return how the formula of the column `name` restates its sources, or None if it does not."""
+    """Return how a formula recodes columns: as quantiles, bands or merged levels, or else None."""
     function = formula.value if formula.kind == "call" else ""
     if function == "ntile":
         return "quantiles"
@@ -61,7 +61,7 @@ def _answers(formula: Part) -> Iterator[Part]:
 
 
 def hidden_from_comparison(recoded: Mapping[str, Recoded]) -> set[str]:
-    """Return the columns that the comparing rules skip, so that they see each fact only once."""
+    """Return the columns to skip when comparing columns, since a recoding duplicates them."""
     return {
         hidden
         for name, how in recoded.items()
@@ -70,7 +70,7 @@ def hidden_from_comparison(recoded: Mapping[str, Recoded]) -> set[str]:
 
 
 def settle_recoded(advice: dict[str, Advice], recoded: Mapping[str, Recoded]) -> None:
-    """Revise `advice` in place, so that no recoded column is used together with its sources."""
+    """Revise the defaults in place, so that no column is used along with its recoded version."""
 
     def leave_out(names: Sequence[str], reason: str) -> None:
         for name in names:
@@ -105,7 +105,7 @@ def settle_recoded(advice: dict[str, Advice], recoded: Mapping[str, Recoded]) ->
 
 
 def _take_out_of_sets(advice: dict[str, Advice], sources: set[str]) -> None:
-    """Take those of the `sources` that are no longer used out of their batteries and series."""
+    """Remove columns that a recoding replaced from their sets of ratings and their time series."""
     gone = {name for name in sources if not advice[name].use}
 
     def rest(members: tuple[str, ...], name: str) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ def role_of(name: str, tally: Tally) -> Role:
 
 
 def _role_by_values(tally: Tally) -> Role | None:
-    """Return the role where the values leave no doubt, whatever the column is called."""
+    """Return "time" or "rank" if the values show it beyond doubt, whatever the column is called."""
     if _is_unix_time(tally):
         return "time"
     if patterns.are_ranks(tally):
@@ -92,7 +92,7 @@ def _role_with_name(name: str, tally: Tally) -> Role:
 
 
 def _is_sampling_weight(name: Name, tally: Tally) -> bool:
-    """Return whether the values average 1, or are large and vary widely, under a weight's name."""
+    """Return whether a column's name and values both suggest a survey's sampling weight."""
     is_abbreviated = re.fullmatch(vocabulary.SHORT_FOR_WEIGHT, name.joined) is not None
     if not (is_abbreviated or name.head in vocabulary.WEIGHTS) or tally.low < 0:
         return False

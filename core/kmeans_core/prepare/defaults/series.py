@@ -30,7 +30,7 @@ _A_DATE = re.compile(rf"{_A_YEAR.pattern}|\d:\d\d|\d[-/.]\d+[-/.]\d")
 
 
 def spread_series(table: Table) -> list[list[str]]:
-    """Return the columns of each series that a step made, in order."""
+    """Return the ordered columns of each time series that was made by pivoting the table."""
     found: dict[str, list[str]] = {}
     for column in table.columns:
         if column.style.series and column.kind == "number":
@@ -39,9 +39,9 @@ def spread_series(table: Table) -> list[list[str]]:
 
 
 def left_out_beside_spreads(table: Table, used: list[str]) -> dict[str, str]:
-    """Return the reason to leave out each of the `used` columns that a summary made in passing.
+    """Return the columns of a pivoted table to leave out by default, each with its reason.
 
-    These are an id's own traits beside a series, and a spread's columns that are nearly all 0.
+    These are fixed attributes beside a time series, and pivoted columns that are nearly all 0.
     """
     has_series, reasons = bool(spread_series(table)), {}
     for column in map(table.column, used):

@@ -53,6 +53,9 @@ def log_values(form: str, low: float, high: float, most: float) -> list[float]:
         # always close together.
         if len(best) < 2 or np.median(gaps) >= least_gap:
             break
+    if 0 in best:  # drop the ticks whose labels would touch that of zero
+        places = np.abs(FORMS[form].apply(np.array(best)))
+        best = [v for v, at in zip(best, places, strict=True) if not 0 < at < 0.7 * least_gap]
     return best if len(best) >= 3 else round_values(first, last, most)
 
 

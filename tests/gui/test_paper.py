@@ -71,6 +71,8 @@ def test_a_small_table_names_its_rows_in_the_window_and_not_in_a_report(studio, 
     studio.open(path)
     studio.document.edit_recipe("Ward", method="ward", k=3, distance="plain")
     studio.settle()
+    studio.space.maximizer.fill(studio.space.views)  # only the names that fit are drawn
+    studio.settle()
     (scatter := studio.space.map.scatter).grab()
     assert len(scatter.cases.drawn) > 20 and scatter.cases.drawn.keys() <= {*frame.Town}
     studio.tab(studio.space.views, "Hierarchy")

@@ -48,7 +48,7 @@ class _Version(argparse.Action):
 
 
 class _Lock(argparse.Action):
-    """Sets the steps, edits and rows set aside so far apart, as those of the fit."""
+    """Handles `--lock`: steps and edits given before it shape the fit, and later ones do not."""
 
     def __call__(self, parser: argparse.ArgumentParser, *given: Any, **_: Any) -> None:
         options = given[0]
@@ -158,7 +158,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def given_input(options: argparse.Namespace) -> Input:
-    """Return the input that the command names, with its options for reading."""
+    """Return the files or database table that the arguments name, with the options for reading."""
     given = vars(options)
     reading = {f.name: given[f.name] for f in fields(ReadOptions) if f.name in given}
     if bool(options.files) == bool(options.database):
@@ -170,7 +170,7 @@ def given_input(options: argparse.Namespace) -> Input:
 
 
 def export_options(options: argparse.Namespace) -> ExportOptions:
-    """Return the export options given. Raise `UserError` if they ask for lists without `-o`."""
+    """Return the export options. Raise `UserError` if they select or split rows without `-o`."""
     given = vars(options)
     wanted = ExportOptions(
         **{f.name: given[f.name] for f in fields(ExportOptions) if f.name in given}

@@ -163,7 +163,7 @@ def cluster(options: Namespace) -> None:
 def _fits_to_show(
     findings: Findings, options: Namespace, progress: Progress
 ) -> list[FitStatistics]:
-    """Return a mixture's fit for each k if that was asked for, or else those that Auto compared."""
+    """Return a mixture's fit statistics by k: all if asked for, or those tried to choose k."""
     if options.fit_table or options.bootstrap_test:
         return fit_table(findings, progress, bootstrap=options.bootstrap_test)
     is_on_auto = has_fit_table(findings.result) and findings.result.suggestion
@@ -234,7 +234,7 @@ def _set_up(tables: WorkingTables, options: Namespace, progress: Progress) -> Au
 
 
 def _settings(given: dict[str, Any]) -> dict[str, Any]:
-    """Return the recipe's fields for those of the parsed options that were given."""
+    """Convert the options that the user gave to the run's settings, keyed by name."""
     return {n: SETTINGS[n].from_arguments(v) for n, v in given.items() if v is not None}
 
 

@@ -1,4 +1,4 @@
-"""The `refresh` command, which carries a saved project over to a new file."""
+"""The `refresh` command, which applies a saved project's clustering to a newer data file."""
 
 from argparse import Namespace
 from typing import Any
@@ -66,7 +66,7 @@ def _describe(changes: Changes) -> None:
 
 
 def _record(changes: Changes) -> dict[str, Any]:
-    """Return the JSON of a refresh.
+    """Return as JSON data how rows moved between clusters and columns drifted in a newer file.
 
     A move's cluster is null for rows without one. `new` and `gone` are null without an id column.
     """

@@ -25,7 +25,7 @@ def printable(words: str) -> str:
 
 
 def tell(words: str, fixes: Iterable[Fix] = ()) -> None:
-    """Print a message to standard error, with the options that would apply its `fixes`."""
+    """Print a message to standard error, with the command-line options that would fix it."""
     ways = [f"{fix.label}: {flags}" for fix in fixes if (flags := option_words(fix))]
     hint = f" ({'; '.join(ways)})" if ways else ""
     clear_progress()

@@ -1,4 +1,4 @@
-"""Implements `--typing-tool` and `--questions` of the cluster command."""
+"""Implements `--typing-tool` and `--questions`: a workbook that assigns new people to clusters."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
@@ -45,7 +45,7 @@ def check_typing_options(options: Namespace) -> None:
 
 @dataclass(frozen=True)
 class ChosenTool:
-    """Holds the typing tool that the options ask for, beside those of other lengths."""
+    """Holds the chosen version of the cluster-assigning workbook, and those of other lengths."""
 
     versions: Versions
     version: Version
@@ -56,7 +56,7 @@ class ChosenTool:
         write_typing_tool(self.versions, self.version, path, progress)
 
     def record(self) -> dict[str, Any]:
-        """Return the chosen questions and all hit rates, for JSON."""
+        """Return as JSON data the chosen questions, and the accuracy for each number of them."""
         return {
             "questions": [*self.version.questions],
             "hit_rate": self.version.hit_rate,
@@ -70,7 +70,7 @@ class ChosenTool:
 
 
 def chosen_typing_tool(result: Result, options: Namespace, progress: Progress) -> ChosenTool | None:
-    """Return the typing tool to write, if any, so that a refusal comes before any file is made."""
+    """Build the cluster-assigning workbook's model if it was asked for, without writing a file."""
     if not options.typing_tool:
         return None
     versions = find_versions(result, progress)

@@ -67,9 +67,10 @@ def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str,
 
 
 def plainest_good_view(kinds: list[dict[_Key, Floats]], labels: Ints) -> _Key:
-    """Return the key of the easiest view that separates the clusters nearly as well as any.
+    """Return the easiest pair of plot axes that separates the clusters nearly as well as any.
 
-    `kinds` run from the easiest to read to the hardest. Each maps keys to the same rows' x and y.
+    `kinds` run from the easiest to read to the hardest. Each maps a pair's key to the rows' x and
+    y.
     """
     scores = [
         {key: nearest_center_accuracy(xy, labels) for key, xy in kind.items()} for kind in kinds

@@ -18,9 +18,10 @@ from kmeans_core.tables.table import numbers_of
 
 
 def z_centers(found: NumberProfile, result: Result) -> Floats:
-    """Return each cluster's mean z-score in a column, after its transform, and then 0 for all rows.
+    """Return each cluster's mean z-score in a transformed column, followed by 0 for all rows.
 
-    A cluster that the profile withholds gets NaN, and has no part in the mean and the deviation.
+    A cluster that is hidden for privacy gets NaN, and is left out of the overall mean and
+    deviation.
     """
     labels = np.where(np.append(found.known[:-1] > 0, False)[result.labels], result.labels, -1)
     values, seen_as = numbers_of(found.column), FORMS[found.form].apply
@@ -38,7 +39,7 @@ def z_row(found: NumberProfile, result: Result, label: str) -> Row:
 
 @dataclass(frozen=True, eq=False)
 class SumsOfSquares:
-    """Holds how the squared distances, as the fit measured them, divide among the clusters."""
+    """Holds the within-cluster and total sums of squares, in the distance that the fit used."""
 
     within: Floats  # each cluster's sum of squared distances from its rows to its centre
     total: float  # the sum of squared distances from all rows to their mean

@@ -1,4 +1,4 @@
-"""Builds the tables and sentences about new data: which rows moved, and which columns drifted."""
+"""Builds tables and sentences that compare two files: who changed cluster, and column drift."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ def changes_in_words(changes: Changes) -> str:
 
 
 def fit_in_words(changes: Changes) -> str:
-    """Return a sentence on whether the earlier clusters still fit, or were found again."""
+    """Return a sentence on whether the earlier clusters still fit new data, or were refitted."""
     if not (kept_from := changes.result.recipe.kept_from):
         return "The clusters were found again in the new data."
     if changes.result.recipe.locked_on:
@@ -47,7 +47,7 @@ def fit_in_words(changes: Changes) -> str:
 
 @dataclass(frozen=True)
 class MovesTable:
-    """Holds the table of moves, with earlier clusters as rows and present ones as columns."""
+    """Holds a cross-table of row counts, with earlier clusters down and present ones across."""
 
     grid: Grid
     starts: list[int]  # the earlier cluster of each row of the grid, or `NO_CLUSTER` or `ABSENT`
@@ -91,7 +91,7 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
 
 
 def move_in_words(start: int, end: int | None) -> str:
-    """Return a label for a move, such as "From 2 to 3" or "New in 1"."""
+    """Return a label for a change of cluster between two files: "From 2 to 3" or "New in 1"."""
     before, now = ("no cluster" if c == NO_CLUSTER else str((c or 0) + 1) for c in (start, end))
     if start == ABSENT:
         return f"New in {now}"

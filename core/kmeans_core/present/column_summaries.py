@@ -30,14 +30,14 @@ class ColumnSummary:
 
 
 def summary_key(choice: ColumnChoice) -> ColumnChoice:
-    """Return a cache key for a column's summary: its choice without `used` and `weight`."""
+    """Return a cache key for a column's histogram: its settings, apart from its use and weight."""
     return replace(choice, used=False, weight=1.0)
 
 
 def summarise_columns(
     table: Table, choices: list[ColumnChoice], progress: Progress
 ) -> dict[ColumnChoice, ColumnSummary]:
-    """Return the summary of each column, read and transformed as its choice says."""
+    """Return each column's missing values and histogram, after its chosen type and transform."""
     sample = sample_rows(table.n_rows, 10_000)
     summaries = {}
     for choice in choices:

@@ -22,9 +22,9 @@ _MOST_WORDS_IN_HINT = 21
 
 
 def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | None = None) -> str:
-    """Return the command that reproduces `result`, with every automatic choice spelled out.
+    """Return the command that reproduces a result, with every automatic choice spelled out.
 
-    Clusters kept from an earlier file need a project, such as `saved_as`, which holds `result`.
+    If the clusters come from an earlier file, the command names a project file, such as `saved_as`.
     """
     table, recipe = result.table, result.recipe
     needs_project = command_needs_project(recipe)
@@ -64,7 +64,7 @@ def _options_of(table: Table) -> Iterator[CommandOption]:
 
 
 def _with_joined_file(option: CommandOption, result: Result, with_folder: bool) -> CommandOption:
-    """Return the option, with the file in place of the table's name if it is --join."""
+    """Return a command-line option, with a --join table's name replaced by its file's path."""
     flag, values = option
     table = result.working_tables.joined.get(values[0]) if flag == "--join" else None
     if table and table.input.database:
@@ -81,9 +81,9 @@ def _joined_path(table: Table) -> Path | None:
 
 
 def options_to_reach(result: Result, other: Recipe) -> list[str]:
-    """Return the words that turn any command which gave `result` into one that runs `other`.
+    """Return the options to append to a result's command so that it runs with other settings.
 
-    `other` may differ in k, the method and the distance, and may use fewer columns.
+    Those may differ in k, the method and the distance, and may use fewer columns.
     """
     recipe = result.recipe
     options = [*_recipe_options({"k": other.k, "distance": other.distance})]
@@ -104,9 +104,9 @@ def options_to_reach(result: Result, other: Recipe) -> list[str]:
 
 
 def command_needs_project(recipe: Recipe) -> bool:
-    """Return whether the clusters are locked in a way that `--lock` cannot repeat.
+    """Return whether only a saved project, and no options, can reproduce these frozen clusters.
 
-    That is so if they come from another file, or were split under steps that may have changed.
+    That is so if they come from another file, or were split after `--lock` froze them.
     """
     if fitted := recipe.locked_on:
         return any(isinstance(edit, Split) for edit in recipe.edits[fitted.n_edits :])
@@ -128,7 +128,7 @@ def _fit_options(result: Result) -> list[CommandOption]:
 
 
 def _lock_options(result: Result) -> list[CommandOption]:
-    """Return the options of the fit, then `--lock`, then those that say which rows to place."""
+    """Return the options that fit the clusters, `--lock`, and those that choose rows to label."""
     recipe, fitted = result.recipe, result.recipe.locked_on
     assert fitted is not None
     then, now = (
@@ -176,7 +176,7 @@ def _as_file(name: str) -> str:
 
 
 def option_words(fix: Fix) -> str:
-    """Return the command-line options that apply a notice's fix, or "" if no short ones do."""
+    """Return the command-line options for a warning's suggested fix, or "" if no short ones do."""
     if fix.option:
         return shell_join(_words([(fix.option[0], [*fix.option[1:]])]))
     if "kept_from" in fix.changes:

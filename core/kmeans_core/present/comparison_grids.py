@@ -69,7 +69,7 @@ def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
 
 
 def survival_grid(result: Result, tried: Sequence[PreparationTrial]) -> Grid:
-    """Return a table of how well each cluster (column) recurs under each preparation (row)."""
+    """Return a table of how well each cluster recurs under other scalings, logs and distances."""
 
     def row(each: PreparationTrial) -> Row:
         def cell(index: int) -> Cell:

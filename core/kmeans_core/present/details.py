@@ -13,10 +13,10 @@ from kmeans_core.run.findings import Findings
 
 
 def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any]:
-    """Return each cluster's stability and sum of squares, the tests and the alternatives.
+    """Return each cluster's stability and sum of squares, tests, and alternative clusterings.
 
-    The figures are those of the window. The tests are those of its table of means, for the unused
-    columns. An edited result has no alternatives, since no added option could take an edit back.
+    The tests compare the clusters in the unused columns, as the window's table of means does. An
+    edited result has no alternatives, since no added option could take an edit back.
     """
     result = findings.result
     squares = sums_of_squares(result)

@@ -77,7 +77,7 @@ class Row:
         return Heading(self.label, self.cluster).plain
 
     def picking(self, places: Sequence[int | None]) -> "Row":
-        """Return this row with only the cells at `places`, and an empty cell for each None."""
+        """Return this row with only the cells at these indexes, and an empty cell for each None."""
 
         def picked(index: int) -> Cell:
             place = places[index]

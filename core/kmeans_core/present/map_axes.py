@@ -97,7 +97,7 @@ class Space:
     def __init__(
         self, table: Table, preparation: Preparation, prepared: Prepared, labels: Ints | None = None
     ) -> None:
-        """Keep the table. `labels` has each prepared row's cluster, or is None before a fit."""
+        """Store the table to plot. `labels` has each row's cluster, or is None before a fit."""
         self._labels = labels
         self.table, self.preparation, self.prepared = table, preparation, prepared
         self._numbers = {s.name: s for s in preparation.steps if isinstance(s, NumberStep)}
@@ -116,7 +116,10 @@ class Space:
 
     @property
     def plain_axes(self) -> tuple[AxisKey, AxisKey]:
-        """Return a place's columns, or the only one or two, or else the principal components."""
+        """Return axes that ignore the clusters: longitude and latitude, if the table has them.
+
+        Otherwise they are the columns, if there are only one or two, or the principal components.
+        """
         for place in self.preparation.places:
             return place.longitude.name, place.latitude.name
         names = list(self._numbers)

@@ -122,7 +122,7 @@ def _nameable(found: Profile, private: Profile, rare: Mapping[str, set[str]]) ->
 
 
 def with_private_recipe(result: Result) -> Result:
-    """Return the result with rare values masked in its recipe, which can then no longer be run."""
+    """Return the result with rare values masked in its settings, which can no longer be run."""
 
     def masked(name: str, typed: tuple[str, ...]) -> tuple[str, ...]:
         telling = telling_in_column(result, name, typed)

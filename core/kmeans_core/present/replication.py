@@ -1,4 +1,4 @@
-"""Puts a replication into a sentence, a table and a record for JSON."""
+"""Describes a replication: whether clusters found in some rows recur when the rest are fitted."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -44,7 +44,7 @@ def replication_headline(found: Replication) -> str:
 
 
 def replication_notes(found: Replication, result: Result) -> list[str]:
-    """Return the sentences that say how the replication was made, and how to read its table."""
+    """Return notes on how the rows were split to replicate the clusters, and on the table."""
     first, rest = found.rows
     edits = " Edits were not repeated." * bool(
         result.recipe.in_effect("edits") or result.recipe.moves
@@ -77,9 +77,10 @@ def replication_means(
     found: Replication, evidence: Evidence, outcome: str | None,
     may_show: Callable[[Floats, Ints], bool] | None = None,
 ) -> Iterator[Row]:  # fmt: skip
-    """Yield the two fits' means or rates, for the outcome and the main clustered columns.
+    """Yield table rows of cluster means or rates, in the first fit and in its replication.
 
-    `may_show` gets a column's values and one fit's labels, and can refuse that column.
+    They cover the outcome and the main clustered columns. `may_show` gets a column's values and one
+    fit's labels, and can refuse that column.
     """
     result, (first, _, refitted) = evidence.findings.result, found.labels
     chosen = dict.fromkeys([evidence.named(outcome), *evidence.used[:MOST_PROFILE_LINES]])

@@ -72,7 +72,7 @@ def _size_rows(result: Result) -> Iterator[Row]:
 
 
 def _total_rows(result: Result, profiles: Sequence[Profile]) -> Iterator[Row]:
-    """Yield a row of the clusters' totals, if the fit was to make those equal."""
+    """Yield a table row of each cluster's total in a column, if the fit had to make those equal."""
     for found in profiles:
         if isinstance(found, NumberProfile) and result.recipe.size_limit == EqualTotal(
             found.column.name

@@ -77,7 +77,7 @@ def rules_in_words(rules: Sequence[Rule], rows_are: str) -> list[tuple[str, str]
 
 
 def other_run_title(pin: int | None) -> str:
-    """Return what to call the run that is compared with: a pinned one, or that on raw values."""
+    """Return the name of the run that is compared with, such as "pin 2" or "raw values"."""
     return "raw values" if pin is None else f"pin {pin + 1}"
 
 
@@ -95,7 +95,7 @@ def settings_in_words(comparison: Comparison, other_title: str) -> str:
 
 
 def applied_in_words(applied: "Applied") -> str:
-    """Return a sentence on how many rows of a new file were labelled, unplaced or far."""
+    """Return a sentence that counts a new file's rows: labelled, not labelled, and outlying."""
     return (
         f"Of {plural(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
         f"{applied.unplaced:,} could not be placed. Far from every centre: {applied.far:,}."

@@ -1,4 +1,4 @@
-"""Words a typing tool's hit rates, for the dialog, the workbook and the command line."""
+"""Describes how often a short questionnaire (a typing tool) assigns people to the right segment."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from kmeans_core.store.typing_tool.versions import Versions
 
 
 def hit_rate_grid(versions: Versions) -> Grid:
-    """Return a row for each number of questions, with its hit rate in all and in each segment."""
+    """Return a table of the share of rows assigned correctly, by question count and segment."""
     names = versions.all[0].saved.model.names
     headings = [Heading("Hit rate"), *(Heading(name, at, at) for at, name in enumerate(names))]
     labels = labels_of(
@@ -33,7 +33,7 @@ def _row(version: Version, labels: Mapping[str, str]) -> Row:
 
 
 def version_in_words(versions: Versions, version: Version) -> str:
-    """Return one or two sentences on how well a version reproduces the segments."""
+    """Return one or two sentences on how often a questionnaire assigns the right segment."""
     rows, rate = versions.result.rows_are, percent(version.hit_rate)
     asked = plural(len(version.questions), "question")
     if version.is_full_model:
@@ -47,7 +47,7 @@ def version_in_words(versions: Versions, version: Version) -> str:
 
 
 def method_in_words(versions: Versions) -> str:
-    """Return how the questions were chosen and tested."""
+    """Return a note on how the segment-assigning questions were chosen and tested."""
     words = (
         "Each line adds one question, chosen by stepwise discriminant analysis (Wilks' lambda; "
         f"Jennrich 1977). Hit rates come from {FOLDS}-fold cross-validation, in which each fold "

@@ -1,4 +1,4 @@
-"""Writes a typing tool as a workbook: a form for one person, a sheet for a list, and hit rates."""
+"""Writes a typing tool: a workbook that assigns one person, or a pasted list, to the segments."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,7 +41,7 @@ def write_typing_tool(
     versions: Versions, version: Version, path: Path, progress: Progress = SILENT,
     *, list_rows: int | None = None,
 ) -> None:  # fmt: skip
-    """Write one of the versions. `list_rows` is the number of rows that get the list's formulas."""
+    """Write the segment-assigning workbook, with formulas for a list of `list_rows` people."""
     if path.suffix.lower() != ".xlsx":
         raise UserError(f"A typing tool is a workbook. End its name in .xlsx, unlike {path.name}.")
     protect_sources(versions.result, path)

@@ -65,7 +65,7 @@ class Overview:
     series: Sequence[Series]
 
     def points_under(self, main: Finding) -> list[str]:
-        """Return the sentences that go under the headline of the finding `main`."""
+        """Return the sentences under a report's headline: its detail, other findings, verdict."""
         others = (f"{f.headline}. {f.detail}".strip() for f in self.findings if f is not main)
         return [*filter(None, (main.detail, *others, self.verdict))]
 
@@ -121,7 +121,7 @@ class ProfileChart:
 
 
 def reach_of(lines: Sequence[ProfileLine]) -> float:
-    """Return an axis limit, in standard deviations, that covers every bar of these lines."""
+    """Return an axis limit, in standard deviations, that covers every bar of the profile chart."""
     effects = np.nan_to_num([line.effects for line in lines])
     return float(np.ceil(2 * np.abs(effects).max(initial=0.5)) / 2)
 
@@ -201,7 +201,7 @@ class DriversPlot:
 
 @dataclass(frozen=True, eq=False)
 class CurvesPlot:
-    """Describes the plot of a series, with a curve for each cluster."""
+    """Describes a line chart of each cluster's means across ordered columns, such as months."""
 
     curves: Curves
     names: Sequence[str]

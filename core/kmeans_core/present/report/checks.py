@@ -32,7 +32,7 @@ from kmeans_core.store.privacy.people import (
 
 
 def centers_section(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
-    """Yield the centres in z units and the sums of squares, if the table is that of a paper."""
+    """Yield the section of centres as z-scores and sums of squares, for a journal-style report."""
     result, evidence = shown.result, shown.summary.evidence
     if shown.view.table_style == "plain" or result.k == 1:
         return
@@ -71,7 +71,10 @@ def dendrogram_section(shown: Disclosure, _: Sequence[Result]) -> Iterator[Secti
 
 
 def shown_replication(shown: Disclosure) -> Replication | None:
-    """Return the replication that the user asked for. Refuse one that sets a few people apart."""
+    """Return the check that the clusters recur in held-out rows, if the user asked for it.
+
+    Raise `UserError` if either set of rows has too few people to be reported.
+    """
     if shown.view.discovery is None:
         return None
     try:

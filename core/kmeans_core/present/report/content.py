@@ -224,7 +224,7 @@ def _leaves(node: RuleNode) -> int:
 
 
 def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section]:
-    """Yield sections that compare with another run, if the user pinned one or opened Compare."""
+    """Yield sections that compare with a run that the user kept, or with one on raw values."""
     result, pin = shown.result, shown.view.compare
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
     if other is None and (pinned or shown.view.compares_runs):

@@ -27,7 +27,7 @@ _MOST_COLUMNS_COMPARED = 50
 
 
 def as_described(result: Result) -> Result:
-    """Return the result with a recipe that a report may print: it has no ids or rare values."""
+    """Return the result with ids and rare values masked in its settings, for a report to print."""
     described, fitted = privacy.with_private_recipe(result), result.recipe.locked_on
     if fitted:
         fitted = replace(fitted, steps=privacy.with_private_recipe(as_fitted(result)).recipe.steps)

@@ -1,4 +1,4 @@
-"""Says what a report may show of the earlier file: its clusters' names, and the moves."""
+"""Applies the privacy rules to an earlier file's cluster names, and to counts of who moved."""
 
 from collections.abc import Sequence
 
@@ -48,7 +48,7 @@ def _has_rare_values(column: Column, clustered: np.ndarray) -> bool:
 
 
 def shared_counts(changes: Changes, moves: Moves) -> Ints:
-    """Return `moves.counts` with 0 for each move that too few people made."""
+    """Return row counts by earlier and present cluster, with 0 for counts of too few people."""
     height, width = moves.counts.shape
     cells = moves.previous.astype(np.intp) % height * width + moves.current % width
     people = people_in_working_rows(changes.result, cells, height * width).reshape(height, width)

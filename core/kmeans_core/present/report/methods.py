@@ -90,7 +90,7 @@ def about_data(result: Result) -> Iterator[str]:
 
 
 def _about_codes(result: Result, described: Sequence[str]) -> Iterator[str]:
-    """Yield a sentence on the codes for missing values in the table's unused columns."""
+    """Yield a sentence that lists the codes treated as missing in columns not clustered on."""
     unused = (choice for choice in map(result.recipe.choice, described) if not choice.used)
     if marked := [
         f"{' and '.join(c.missing_values)} in {c.name}" for c in unused if c.missing_values

@@ -1,4 +1,4 @@
-"""Lists the clustered columns for a report's methods: each once, with those treated like it."""
+"""Lists the clustered columns for a report's methods section, grouped by how they were prepared."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -23,7 +23,7 @@ _MOST_LEVELS = 12  # a panel shows at most this many answers: a category's commo
 
 @dataclass(frozen=True, eq=False)
 class AnswerPanel:
-    """Holds the answers that one set of lines joins: a column's, or one of each yes-no column."""
+    """Holds one panel of a latent class plot: each class's probability of a set of answers."""
 
     title: str
     columns: tuple[str, ...]
@@ -34,12 +34,12 @@ class AnswerPanel:
 
 
 def has_answers(result: Result) -> bool:
-    """Return whether the result is a mixture that models some columns as answers."""
+    """Return whether the result is a mixture with categorical items, as latent classes are."""
     return isinstance(result.model.labeller, Mixture) and bool(result.model.labeller.items)
 
 
 def answer_panels(evidence: Evidence, *, is_private: bool) -> tuple[AnswerPanel, ...]:
-    """Return the panels for the columns that a mixture models as answers, if it does so.
+    """Return a latent class plot's panels of answer probabilities, or none for other methods.
 
     A probability is the answer's share among the rows, each counted by its probability of the
     cluster. For the fitted classes that is the model's own parameter, and it follows any edit.
@@ -100,7 +100,7 @@ def _value(column: Column, value: float) -> str:
 
 
 def _one_answer_each(panels: Sequence[AnswerPanel]) -> tuple[AnswerPanel, ...]:
-    """Return panels that join the second answer of each column, which implies the first."""
+    """Merge the plot panels of yes-no columns, showing only each column's second answer."""
     runs = np.array_split(np.arange(len(panels)), max(1, -(-len(panels) // _MOST_JOINED)))
     return tuple(
         AnswerPanel(

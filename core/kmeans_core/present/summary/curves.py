@@ -1,4 +1,4 @@
-"""Builds the curves of a series: each cluster's mean at each point of it."""
+"""Builds a curve for each cluster: its means across ordered columns, such as months."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from kmeans_core.present.summary.evidence import Evidence
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Holds one series' means, in the columns' own units."""
+    """Holds each cluster's means across ordered columns, such as months, in their own units."""
 
     title: str
     columns: tuple[str, ...]
@@ -25,7 +25,7 @@ class Curves:
 
     @property
     def positions(self) -> Floats:
-        """Return each column's place on the axis: its label if those are rising numbers."""
+        """Return each column's x position: its label if those are rising numbers, or its index."""
         try:
             numbers = np.array([float(label) for label in self.labels])
         except ValueError:
@@ -35,7 +35,7 @@ class Curves:
 
 
 def curves_of(evidence: Evidence) -> Iterator[Curves]:
-    """Yield the curves of each series in the recipe, from the profiles that may be shown."""
+    """Yield the clusters' mean curves for each set of ordered columns, such as months."""
     result = evidence.findings.result
     for names in result.recipe.series:
         points = [p for p in map(evidence.named, names) if isinstance(p, NumberProfile)]

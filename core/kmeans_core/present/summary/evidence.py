@@ -114,7 +114,7 @@ class Evidence:
         return _formula_links(self.findings).get(found.column.name, ())
 
     def repeated(self, found: Profile) -> tuple[str, ...]:
-        """Return the used columns that this one repeats, by a formula or by its values."""
+        """Return the clustered columns that this one duplicates, by a formula or by its values."""
         by_values = _repeats(self.findings, self.progress).get(found.column.name, ())
         return self.linked_by_formula(found) or by_values
 
@@ -153,7 +153,7 @@ class Evidence:
         return shown if isinstance(shown, CategoryProfile) else None
 
     def tests(self, among: Sequence[Profile], *, medians: bool = False) -> dict[str, ColumnTest]:
-        """Test those of `among` that were not clustered on, and correct for multiple testing.
+        """Test whether the clusters differ in columns not clustered on, with Holm's correction.
 
         A number gets a rank test if `medians` is set, or if it is too skewed for a test of means.
         """

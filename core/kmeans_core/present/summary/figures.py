@@ -95,7 +95,7 @@ def levels_in_order(found: CategoryProfile) -> list[int]:
 
 
 def share_label(found: CategoryProfile, label: str, level: int) -> str:
-    """Return what to call a level's share. A tick, or the 1 of a flag, needs no word of its own."""
+    """Return the label for a category level's share: only the column's label for a tick or a 1."""
     words = found.levels[level]
     is_plain = level == found.outcome and (words == "1" or is_mark(found.column))
     return label if is_plain else wording.level_label(label, words)

@@ -37,7 +37,7 @@ class AmountTotals:
     are_held_equal: bool = False
 
     def held_equal(self) -> "AmountTotals":
-        """Return the totals of territories, whose finding is the totals themselves."""
+        """Return the totals with a headline on their range, for clusters fitted to be equal."""
         known = [total for total in self.totals[:-1] if not np.isnan(total.value)]
         ends = (end(known, key=lambda total: total.value).text for end in (min, max) if known)
         span = " to ".join(dict.fromkeys(ends))

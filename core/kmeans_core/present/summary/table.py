@@ -41,7 +41,7 @@ class SummaryTable:
 
 
 def _main_columns(profiles: Sequence[Profile], series: Sequence[Sequence[str]]) -> list[Profile]:
-    """Return the first profiles, and beyond those any that would leave a hole in a series."""
+    """Return the first columns' profiles, and those of any short ordered set, such as months."""
     shown = {found.column.name for found in profiles[:MOST_SUMMARY_COLUMNS]}
     shown.update(name for each in series if len(each) <= _LONGEST_WHOLE_SERIES for name in each)
     return [found for found in profiles if found.column.name in shown]
@@ -50,7 +50,7 @@ def _main_columns(profiles: Sequence[Profile], series: Sequence[Sequence[str]]) 
 def _with_series_in_order(
     profiles: Sequence[Profile], series: Sequence[Sequence[str]]
 ) -> list[Profile]:
-    """Return the profiles with the columns of each series last, and in the series' order."""
+    """Sort column profiles so that ordered sets, such as months, come last and in their order."""
     places = {name: place for place, name in enumerate(name for each in series for name in each)}
     return sorted(profiles, key=lambda found: places.get(found.column.name, -1))
 

@@ -73,7 +73,7 @@ def _main_slides(shown: Disclosure, parts: Collection[str]) -> Iterator[Slide]:
 
 
 def _key_points(shown: Disclosure) -> Iterator[Point]:
-    """Yield what the opening slide says beside its chart, besides the verdict."""
+    """Yield the opening slide's side notes: on the outcome, who moved, and the weakest segment."""
     summary = shown.summary
     if (outcome := summary.outcome) and outcome.leader is not None:
         yield overview.outcome_point(outcome, summary)

@@ -29,7 +29,7 @@ _FEWEST_DEFINING = 3
 
 
 class _Part(NamedTuple):
-    """Holds the rows whose share stands in for a mean, and the words for them."""
+    """Holds a labelled subset of rows, such as those below the mean, whose share is compared."""
 
     label: str
     predicate: str
@@ -37,7 +37,7 @@ class _Part(NamedTuple):
 
 
 def defining_lines(evidence: Evidence, columns: Sequence[Profile], cluster: int) -> list[IndexLine]:
-    """Return lines for these clustered columns. Only the first few may be near the average."""
+    """Compare a segment with all rows in clustered columns, less later ones near the average."""
     lines = filter(None, (_line(evidence, found, cluster) for found in columns))
     return [
         line
@@ -47,9 +47,9 @@ def defining_lines(evidence: Evidence, columns: Sequence[Profile], cluster: int)
 
 
 def describing_lines(evidence: Evidence, cluster: int, without: str | None) -> list[IndexLine]:
-    """Return the unclustered columns in which a segment clearly differs, the most telling first.
+    """Return the unclustered columns in which a segment clearly differs, the strongest first.
 
-    The column `without` is left out. So is any that repeats a clustered one, as it is no news.
+    The column named `without` is left out, as is any that duplicates a clustered column.
     """
     lines = []
     for found in evidence.others:
@@ -69,7 +69,10 @@ def describing_lines(evidence: Evidence, cluster: int, without: str | None) -> l
 
 
 def _line(evidence: Evidence, found: Profile, cluster: int) -> IndexLine | None:
-    """Return a mean if a ratio of means has a meaning, and otherwise a share."""
+    """Compare a segment with all rows in one column: by means if their ratio is meaningful.
+
+    Otherwise, as for categories, dates and negative numbers, it compares shares of rows.
+    """
     if not found.known[cluster]:
         return None
     label, result = evidence.label(found), evidence.findings.result
@@ -90,7 +93,7 @@ def _line(evidence: Evidence, found: Profile, cluster: int) -> IndexLine | None:
 
 
 def _level_line(found: CategoryProfile, label: str, cluster: int) -> IndexLine | None:
-    """Return the share that says yes, or else that of the level most typical of the segment."""
+    """Compare a segment with all rows by the share of "yes", or else of its most typical level."""
     level, is_common = found.outcome, found.counts[cluster] >= FEWEST_PEOPLE
     if level is None and is_common.any():
         level = int(np.where(is_common, found.effects[cluster], -np.inf).argmax())
@@ -115,7 +118,7 @@ def _share_line(
 
 
 def _rank_parts(found: NumberProfile, subject: Subject) -> Iterator[_Part]:
-    """Yield the rows that put an item in its first places, and those in its last, with labels."""
+    """Yield labelled subsets of the rows that rank an item in their top n, or in their bottom n."""
     ranks, item = numbers_of(found.column), subject.label
     for n in range(1, max(1, subject.places // 2) + 1):
         top, bottom = (f"in the top {n}", f"in the bottom {n}") if n > 1 else ("first", "last")
@@ -137,7 +140,10 @@ def _halves(found: NumberProfile, label: str) -> Iterator[_Part]:
 def _strongest_part(
     result: Result, found: NumberProfile, cluster: int, parts: Iterable[_Part], subject: str
 ) -> IndexLine | None:
-    """Return the share of the part that is most typical of the segment, and is no few people's."""
+    """Compare a segment with all rows by its share in the subset that is most typical of it.
+
+    Subsets of too few people are skipped, for privacy.
+    """
     # Count only the clusters whose figures the privacy checks left in the profile.
     is_counted = np.append(found.known[:-1] > 0, False)[result.labels]
     is_counted &= ~np.isnan(numbers_of(found.column))

@@ -1,4 +1,4 @@
-"""Builds the slide on what changed since the earlier file: who moved, or else the shares."""
+"""Builds the slide on changes since an earlier file: who changed segment, or else the sizes."""
 
 import numpy as np
 
@@ -77,7 +77,7 @@ def _who_moved(shown: Disclosure, changes: Changes, moves: Moves) -> Slide:
 def _nodes(
     named: list[Segment], sizes: Ints, absent: str
 ) -> tuple[list[tuple[Segment, int]], dict[int, int]]:
-    """Return one side's bars, and the bar of each line or column of `Moves.counts`."""
+    """Return the bars on one side of a flow diagram, and the index of each cluster's bar."""
     largest = np.argsort(-sizes[:ABSENT], kind="stable")
     kept, others = sorted(largest[:_MOST_NODES]), largest[_MOST_NODES:].tolist()
     groups = [

@@ -149,7 +149,7 @@ def differences(summary: Summary, evidence: Evidence) -> Iterator[Slide]:
 
 
 def _scale_note(found: Profile | None) -> str:
-    """Return a sentence on how to read the mean of a rating or a rank, after a space."""
+    """Return a footnote that explains a rating's or a rank's scale, with a leading space."""
     if not isinstance(found, NumberProfile):
         return ""
     if order := found.column.style.order:
@@ -166,7 +166,7 @@ def _has_a_range(values: Floats) -> bool:
 
 
 def other_end(summary: Summary) -> Iterator[Point]:
-    """Yield the segment that has least of the amount for its size, or else the smallest one."""
+    """Yield a note on the segment with least of a total for its size, or else on the smallest."""
     cards, noun, totals = summary.cards, summary.noun, summary.totals
     if totals and totals.leader is not None:
         last = int(np.nanargmin([totals.shares[c.cluster].value - c.share for c in cards]))
@@ -215,7 +215,7 @@ def outcome_rates(summary: Summary) -> Iterator[Slide]:
 
 
 def curves(summary: Summary) -> Iterator[Slide]:
-    """Yield the line chart of the first series."""
+    """Yield a slide that plots each segment's means across ordered columns, such as months."""
     for series in summary.curves[:1]:
         if np.isnan(series.means).all():
             return

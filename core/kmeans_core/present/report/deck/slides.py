@@ -12,7 +12,7 @@ AVERAGE_INDEX = 100
 
 @dataclass(frozen=True)
 class Segment:
-    """Names a line of a table or chart. It has no cluster if it stands for all or other rows."""
+    """Names a segment in a table or chart. Its cluster is None for a line such as "All rows"."""
 
     name: str
     cluster: int | None = None

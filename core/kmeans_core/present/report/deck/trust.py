@@ -50,7 +50,7 @@ def _scores(shown: Disclosure) -> np.ndarray:
 
 
 def _steadiness(shown: Disclosure) -> Point:
-    """Return how many of the segments come back when the analysis is repeated."""
+    """Return a statement of how many segments recur when the data are resampled."""
     scores = _scores(shown)
     count, unsteady = int(np.isfinite(scores).sum()), int((scores < STEADY).sum())
     steady = count - unsteady
@@ -68,7 +68,7 @@ def _steadiness(shown: Disclosure) -> Point:
 
 
 def in_short(shown: Disclosure, *, explained: bool) -> Point:
-    """Return the verdict and the steadiness as one point, for the opening slide."""
+    """Return one note for the opening slide on how distinct and how stable the segments are."""
     verdict, steady = _nature(shown), f"{_steadiness(shown).heading} when tested on samples."
     return Point(verdict.heading, f"{verdict.text} {steady}" if explained else steady)
 

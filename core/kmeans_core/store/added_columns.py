@@ -69,7 +69,7 @@ def added_columns(
 def result_columns(
     result: Result, *, row_scores: bool = False, progress: Progress = SILENT
 ) -> dict[str, pa.Array]:
-    """Return `added_columns`, plus any earlier clusters and, if asked, each row's scores."""
+    """Return the columns that an export adds, with any earlier clusters and row scores."""
     assignment = result.assignment
     # A result read from a project has no membership probabilities in its assignment, so add them.
     if assignment.memberships is None and result.memberships is not None:

@@ -66,11 +66,11 @@ def apply_to_file(
     held: Mapping[str, Table] | None = None,
     progress: Progress = SILENT,
 ) -> Applied:
-    """Write the rows of `source` to `target`, with the clusters that the model gives them.
+    """Label the rows of a file with a saved model's clusters, and write them to another file.
 
-    If the model has steps, the table that they make is written, unless `label_source` asks for the
-    file's own rows. A failure leaves an existing `target` unchanged. A joined table comes from the
-    files in `join`, or else from those `held` by a project.
+    If the model filters or summarises, the resulting table is written, unless `label_source` asks
+    for the file's own rows. A failure leaves an existing `target` unchanged. A joined table comes
+    from the files in `join`, or else from those `held` by a project.
     """
     source = input_of(source, options)
     joined, notices = tables_to_apply(saved, held or {}, source, join, progress)
@@ -227,7 +227,7 @@ class _Scorer:
         return added_columns(batch, prepared, assignment, model.names)
 
     def watch(self, source: Table) -> None:
-        """Count the unreadable cells in the columns that the model's steps read.
+        """Count the unreadable cells in the columns that the model's filters and formulas read.
 
         Columns that are also clustered on are skipped, because `label` counts those.
         """

@@ -30,7 +30,7 @@ JoinedFiles = File | Sequence[File] | Mapping[str, File] | None
 
 
 def by_table(given: JoinedFiles, names: Sequence[str]) -> list[tuple[str | None, str]]:
-    """Return each given value with the joined table that it names, or None if it names none."""
+    """Pair each `--join` argument with the model's joined table that it names, or with None."""
 
     def named(text: str) -> str | None:
         alike = (n for n in names if names_alike(text, [n, PurePath(n).stem]))
@@ -53,9 +53,9 @@ def by_table(given: JoinedFiles, names: Sequence[str]) -> list[tuple[str | None,
 def read_joined(
     saved: SavedModel, given: JoinedFiles, progress: Progress = SILENT
 ) -> dict[str, Table]:
-    """Read the files, and return each under the name of the joined table that it stands for.
+    """Read new files for the tables that a model joins, and return them by those tables' names.
 
-    A file of another name stands for the one table whose columns it has.
+    A file whose name matches no table stands for the one table whose columns it has.
     """
     names = [*dict.fromkeys(step.table for step in joins_in(saved.shaping.steps))]
     pairs, tables = by_table(given, names), dict[str, Table]()
@@ -124,14 +124,14 @@ def tables_to_apply(
     given: JoinedFiles,
     progress: Progress = SILENT,
 ) -> tuple[dict[str, Table], list[Notice]]:
-    """Return the new joined tables and the `held` ones that they do not replace, with notices."""
+    """Return the tables to join when applying a model, and a notice for each old one reused."""
     new = read_joined_again(saved, held, source, given, progress)
     old = [name for name in needed_tables(saved) if name in held and name not in new]
     return {**held, **new}, notices_of_old_tables(old)
 
 
 def notices_of_old_tables(names: Iterable[str]) -> list[Notice]:
-    """Return a notice for each joined table that comes from the project, beside a new file."""
+    """Return a notice for each joined table that is reused from the project, and not read anew."""
     return [
         Notice("joined-as-before", f"{name} is joined as the project holds it.") for name in names
     ]
@@ -140,7 +140,7 @@ def notices_of_old_tables(names: Iterable[str]) -> list[Notice]:
 def lookups_for(
     saved: SavedModel, tables: Mapping[str, Table], progress: Progress
 ) -> list["Lookup"]:
-    """Return each join's table, read as in the fit and ready for its step."""
+    """Return the tables that a model joins, read as in the fit and with one row for each key."""
     from kmeans_core.shape.joining import make_lookup  # imported late because it loads DuckDB
 
     lookups = []

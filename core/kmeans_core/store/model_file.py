@@ -93,7 +93,7 @@ def sql_for(
 
 
 def notices_of_moves(model: Result | str | PathLike[str]) -> list[Notice]:
-    """Return the notice that the model of a result or a project ignores rows moved by hand."""
+    """Return a warning that the saved model ignores rows moved between clusters by hand, if any."""
     if isinstance(model, Result):
         return moves_not_in_model(model.recipe.moves)
     is_project = container.first_bytes(Path(model)) == container.ZIP_START

@@ -21,7 +21,7 @@ def tables_behind(steps: Sequence[Step], columns: Collection[str]) -> list[str]:
 
 
 def without_unused_joins(saved: SavedModel, keep: Collection[str] = ()) -> SavedModel:
-    """Return the model without the joined columns that no label needs, or those made from them.
+    """Return the model without joined columns, or ones computed from them, that no label needs.
 
     The tables named in `keep` stay whole, if the rows still have their keys.
     """
@@ -55,7 +55,7 @@ def without_unused_joins(saved: SavedModel, keep: Collection[str] = ()) -> Saved
 def _needed_steps(
     steps: Sequence[Step], clustered: Collection[str], keep: Collection[str]
 ) -> tuple[list[Step], list[int]]:
-    """Return the steps that remain, and the number that each remaining join had among the joins."""
+    """Return the steps left after unneeded joins are dropped, and each kept join's old index."""
     # Find the columns that depend on a joined table which may be dropped. All other columns stay.
     optional: list[list[str]] = []
     so_far: list[str] = []

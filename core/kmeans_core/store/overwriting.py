@@ -16,7 +16,7 @@ _EARLIER_FILE = "the file that the earlier clusters came from"
 
 
 def protect_sources(result: Result, target: Path) -> None:
-    """Refuse to overwrite the result's source file or, after New data, the earlier files."""
+    """Refuse to overwrite any file that a result came from, including joined and earlier files."""
     refuse_overwrite(result.source.input.files, target)
     for table in result.working_tables.joined_by(result.recipe).values():
         refuse_overwrite(table.input.files, target, "a file that is joined to the table")

@@ -72,7 +72,7 @@ class Project:
 
     @cached_property
     def working_tables(self) -> WorkingTables:
-        """Return the cache that the project's runs use, or a new one if it has no run."""
+        """Return the project's cache of filtered and summarised tables, or else a new one."""
         runs = (run for run in (self.result, *self.pinned) if run and run.source is self.table)
         tables = next((run.working_tables for run in runs), None) or WorkingTables(self.table)
         tables.joined = {**self.joined, **tables.joined}
@@ -155,7 +155,7 @@ def model_in_project(path: Path) -> SavedModel:
 
 
 def recipe_in_project(path: Path) -> Recipe:
-    """Return the recipe of a project's result, or its settings. The table is not read."""
+    """Return the settings of a project's result, or its current ones, without reading its table."""
     with _opened(path) as (_, index):
         return index.result.recipe if index.result else index.recipe
 
@@ -314,7 +314,7 @@ def _read_run(
 def _prepared_again(
     table: Table, recipe: Recipe, model: Model, rows: Ints, progress: Progress
 ) -> Prepared:
-    """Recompute the points of the clustered `rows`, which a project file does not store."""
+    """Scale and encode the clustered rows again, since a project file does not store them so."""
     clustered = np.isin(np.arange(table.n_rows), rows)
     # The saved `rows` decide which rows were clustered. The recipe only supplies the reasons why
     # the others were not.

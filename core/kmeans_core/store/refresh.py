@@ -70,7 +70,7 @@ def with_earlier_rows(before: Result, new: Table, progress: Progress = SILENT) -
 
 
 def follows_on(before: Result, new: Table) -> bool:
-    """Return whether the steps summarise lines whose dates end where those of `new` begin.
+    """Return whether a new file's dates start where those of the summarised earlier file end.
 
     Such a file is most likely the next month's, and its totals alone would mislead.
     """
@@ -94,7 +94,7 @@ def refresh_result(
     project: Path | None = None,
     progress: Progress = SILENT,
 ) -> Result:
-    """Return the result `before` applied to the rows of `source`, or with `refit` fitted anew.
+    """Label a new table with an earlier result's clusters or, with `refit`, cluster it anew.
 
     `id_column` matches the rows of the two tables. `project` is the file that holds `before`, if
     any. `joined` holds new versions of joined tables, by the names of the old ones.
@@ -163,7 +163,7 @@ def _read_with_likely_options(
 
 
 def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[str]:
-    """Return the names of the columns that the new file must have, and steps do not make."""
+    """Return the names of the columns that a new file must have for the model to label it."""
     made = {name for step in saved.shaping.steps for name in step.new_columns()}
     later = [*(column.name for column in saved.columns), *before.recipe.design_columns, id_column]
     own = [] if saved.shaping.summarises else [n for n in later if n and n not in made]
@@ -329,7 +329,7 @@ def _has_same_cells(old: Table, new: Table) -> bool:
 def _moves_for(
     before: Result, source: Table, id_column: str | None, rule: IdRule
 ) -> tuple[HandMove, ...]:
-    """Return the moves by hand whose ids mean the same in the new file. Row numbers do not."""
+    """Return the user's manual cluster assignments whose ids also identify rows in the new file."""
     moves = () if is_only_sampled(before, source) else before.recipe.moves
     names = {move.column for move in moves} - {""}
     ids = {name for name in names if name == id_column or suggested_id(before, source, [name])}

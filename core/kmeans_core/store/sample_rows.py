@@ -23,7 +23,7 @@ _ROWS_CHECKED = 1_000
 
 
 class SampleRows:
-    """Finds the sample's set-aside rows in its file, and checks that the file is unchanged."""
+    """Finds the rows excluded from a sample in the whole file, and checks the file is unchanged."""
 
     def __init__(self, sample: Table, set_aside: Sequence[int]) -> None:
         self._sample = sample

@@ -39,7 +39,7 @@ def largest_measurable(step: NumberStep) -> float:
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """Holds a model, its steps, and how each of its columns was read."""
+    """Holds all that labels a new file: the model, the steps before it, and how to read columns."""
 
     model: Model
     method: str
@@ -78,11 +78,11 @@ class SavedModel:
         return StepsModel(self.shaping, self.source_columns, self.reading, self.joined)
 
     def of_joined(self, place: int) -> Self:
-        """Return the model with one of its joined tables as the source, to read that table."""
+        """Return a copy of the model whose main table is the joined table at this index."""
         return replace(self, **vars(self.steps_model.of_joined(place)))
 
     def copied_columns(self) -> dict[str, ReadOptions]:
-        """Return the final columns whose cells a join copies, each with its file's options."""
+        """Return the columns that joins copy unchanged to the output, with their files' options."""
         steps = self.shaping.steps
         last = max((place for place, step in enumerate(steps) if step.group_key), default=-1)
         sources = self.joined[len(joins_in(steps[: last + 1])) :]

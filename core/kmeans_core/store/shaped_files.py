@@ -1,4 +1,4 @@
-"""Runs a model's steps on a new file, and labels either their output or the file's own rows."""
+"""Runs a model's filters, formulas and summaries on a new file, and labels the rows."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,9 +37,9 @@ LabelFunction = Callable[[Table, Mask | None], Added]
 
 
 def source_labelled(batches: Iterable[Table], working: Working, added: Added) -> Iterator[Labelled]:
-    """Yield the source batches with the cluster of the working row that each row went into.
+    """Yield batches of a file's original rows, each with the cluster of the row that it became.
 
-    A row that the steps left out gets a note with the reason.
+    A row that a filter or summary left out gets a note with the reason.
     """
     (reasons, why), places, start = working.reasons(), working.row_of_source, 0
     stem, *_, note = added
@@ -94,7 +94,7 @@ class ShapedFile:
     def labelled(
         self, label: LabelFunction, sample: SampleRows | None, *, label_source: bool
     ) -> Iterator[Labelled]:
-        """Yield the steps' output with its clusters, or with `label_source` the file's rows."""
+        """Yield labelled batches: of the steps' output or, with `label_source`, of the file."""
         # When labelling the file that the fit sampled, reuse the fit's end dates for "days since".
         # For any other file, find them in a first pass.
         if sample:
@@ -130,7 +130,7 @@ class ShapedFile:
         yield from self._reader.notices
 
     def _refuse_no_match(self, n_rows: int) -> None:
-        """Refuse a needed table in which no row found its key, as it is likely the wrong file."""
+        """Refuse a joined table that matched no row, as it is likely the wrong file."""
         if n_rows >= _FEWEST_UNMATCHED:
             refuse_no_match(self._replay.matches, needed_tables(self._saved))
 

@@ -43,11 +43,11 @@ class ViewState:
 
     @property
     def compares_runs(self) -> bool:
-        """Return whether the Compare view is open on anything but a replication."""
+        """Return whether the Compare tab is open, and is not showing a replication check."""
         return "Compare" in self.tabs and not self.shows_replication
 
     @property
     def authored(self) -> tuple[object, ...]:
-        """Return the choices that count as unsaved work when changed, unlike the open page."""
+        """Return the view settings whose change is unsaved work, such as the report's title."""
         summary = self.outcome, self.amount, self.table_style, self.table_columns
         return *summary, self.discovery, self.report_title, self.report_sections

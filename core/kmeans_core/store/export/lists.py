@@ -110,7 +110,7 @@ def file_beside(path: Path, title: str) -> Path:
 
 
 def other_lists_beside(path: Path, written: Iterable[Path]) -> list[str]:
-    """Return the names of cluster lists in the folder of `path` that are not in `written`.
+    """Return the names of per-cluster files beside `path` that this export did not write.
 
     They may be left over from an earlier export with other clusters.
     """

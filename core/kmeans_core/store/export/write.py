@@ -102,7 +102,7 @@ def write_export(
 
 
 def _for_movers(result: Result, options: ExportOptions) -> ExportOptions:
-    """Return the options with `rows` narrowed to those who changed cluster."""
+    """Return the export options, limited to rows that changed cluster since the earlier file."""
     if (moves := moves_of(result)) is None:
         raise UserError("To list who moved, take new data and match its rows by an id.")
     rows = moves.movers if options.rows is None else np.intersect1d(options.rows, moves.movers)
@@ -310,10 +310,7 @@ class _Export:
         )
 
     def _source_rows(self, batches: Iterable[Table]) -> Iterator[Labelled]:
-        """Yield the source rows with their clusters.
-
-        If rows were chosen, yield only their sources.
-        """
+        """Yield the file's original rows with their clusters, only those behind any chosen rows."""
         working, start = self._result.working, 0
         chosen = None if self._options.rows is None else working.sources_of(self._options.rows)
         for batch in source_labelled(batches, working, self._added):

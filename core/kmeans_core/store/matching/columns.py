@@ -38,7 +38,7 @@ class ModelReader:
         self.notices: list[Notice] = []
 
     def columns_of(self, batch: Table) -> Table:
-        """Return the columns that the model clusters on, in its order, names and units."""
+        """Return a batch's columns to cluster on, in the model's order, names and units."""
         return self._read(batch, self._saved.columns, self._saved.model.preparation.steps)
 
     def source_columns_of(self, batch: Table) -> Table:

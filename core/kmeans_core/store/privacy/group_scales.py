@@ -59,7 +59,7 @@ def telling_ntiles(result: Result) -> Iterator[str]:
 
 
 def _rule_of(result: Result, group: Part) -> IdRule:
-    """Return the rule by which a `zscore` call tells apart the values of a grouping column."""
+    """Return whether a `zscore` call matches its grouping column's values exactly or loosely."""
     if group.kind == "call":
         return "exact" if group.value == "exact" else "loose"
     rules = dict(result.working.shaping.id_rules)

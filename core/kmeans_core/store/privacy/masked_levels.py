@@ -51,7 +51,7 @@ def rare_levels(result: Result, step: CategoryStep) -> set[str]:
 
 
 def without_names(result: Result, step: CategoryStep, rare: set[str]) -> CategoryStep:
-    """Return the step with its rare levels unnamed, or refuse if labels would then change."""
+    """Return a category's encoder without its rare levels' names, or refuse if labels change."""
     slots = {step.levels.index(r) if r in step.levels else len(step.levels) for r in rare}
     if not slots:
         return step

@@ -40,12 +40,12 @@ def is_few(people: Ints) -> Mask:
 
 
 def people_in_working_rows(result: Result, groups: Ints, n_groups: int) -> Ints:
-    """Count the people in each group. `groups` has each working row's group, or -1 for none."""
+    """Count the distinct people in each group of rows. `groups` has each row's group, or -1."""
     return _count(groups, n_groups, _ids_in(result.working.table))
 
 
 def people_among(result: Result, rows: Ints | Mask | Sequence[int]) -> int:
-    """Count the people in some working rows, which are given by their numbers or as a mask."""
+    """Count the distinct people in some of a result's rows, given by number or as a mask."""
     groups = np.full(result.table.n_rows, -1)
     groups[np.asarray(rows) if len(rows) else []] = 0
     return int(people_in_working_rows(result, groups, 1)[0])
@@ -96,25 +96,25 @@ class SourcePeople:
         self._joined_choices = tuple(map(recipe.choice, added))
 
     def after(self, steps: Sequence[Step], *, filtered: bool = False) -> Working:
-        """Return the source after these steps. Their filters are skipped unless `filtered`."""
+        """Return the original table after these steps, skipping filters unless `filtered`."""
         to_run = tuple(step for step in steps if filtered or not step.drops_rows)
         return self._tables.get(Recipe(self._joined_choices, steps=to_run))
 
     def after_join_of(self, name: str) -> Working | None:
-        """Return the source just after the join that adds this column, or None if none does."""
+        """Return the table just after the join that adds this column, or None if no join does."""
         places = (
             at for at, step in enumerate(self.steps) if step.join and name in step.new_columns()
         )
         return next((self.after(self.steps[: place + 1]) for place in places), None)
 
     def probed(self, steps: Sequence[Step], formula: str, *, filtered: bool = False) -> Working:
-        """Return the source after these steps, with the formula's values in the column `PROBE`."""
+        """Return the table after these steps, with a temporary column of the formula's values."""
         return self.after([*steps, Compute(PROBE, formula)], filtered=filtered)
 
     def count(self, groups: Ints, n_groups: int, working: Working | None = None) -> Ints:
-        """Count the people in each group, where `groups` has each row's group or -1.
+        """Count the distinct people in each group, where `groups` has each row's group or -1.
 
-        The rows are those of `working`, which comes from `after`, or else those of the source.
+        The rows are those of the table `working` if it is given, or else of the original table.
         """
         if working is not None and working.passages:
             groups = np.append(groups, -1)[working.row_of_source]
@@ -153,7 +153,7 @@ def source_people(result: Result) -> SourcePeople:
 
 @memoize
 def joined_people(lookup: Lookup) -> SourcePeople:
-    """Return the counter for a joined table's own rows. Each key counts as one person at most."""
+    """Return an object that counts people in a joined table. A key is at most one person."""
     summary = lookup.shaping.summary
     return SourcePeople(lookup.source, Recipe((), steps=summary.steps if summary else ()))
 
@@ -199,5 +199,5 @@ def _count(groups: Ints, n_groups: int, ids: Sequence[Ints]) -> Ints:
 
 
 def clustered_people(result: Result, groups: Ints, n_groups: int) -> Ints:
-    """Count the clustered people in each group of working rows."""
+    """Count the distinct people in each group of rows, leaving out rows without a cluster."""
     return people_in_working_rows(result, np.where(result.labels >= 0, groups, -1), n_groups)

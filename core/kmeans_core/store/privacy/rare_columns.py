@@ -1,4 +1,4 @@
-"""Finds spread columns and flags that are named after a rare value, which nothing shared shows."""
+"""Finds pivoted and yes-no columns whose names reveal a rare value, to keep them out of outputs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from kmeans_core.store.saved_model import SavedModel
 
 @memoize
 def rare_columns(result: Result) -> dict[str, str]:
-    """Return the value of each column that is named after a few people's value, by its name."""
+    """Map each column that is named after a value that few people hold to that value."""
     steps = [s for s in result.working.steps if isinstance(s, Summarise) and s.spreads]
     has_flags = any(isinstance(step, Ticks) for step in result.working.steps)
     telling = telling_in_steps(result) if steps or has_flags else []
@@ -31,7 +31,7 @@ def rare_columns(result: Result) -> dict[str, str]:
 
 
 def _rare_flags(steps: Sequence[Step], telling: set[str]) -> dict[str, str]:
-    """Return the option of each rare flag, and of each later column that takes its name."""
+    """Map each yes-no column for a rarely ticked answer, or one named after it, to that answer."""
     found: dict[str, str] = {}
     for step in steps:
         if isinstance(step, Ticks):
@@ -54,7 +54,7 @@ def _is_telling(spread: Spread, written: str, telling: list[tuple[str, str]]) ->
 
 
 def refuse_rare_columns(result: Result) -> None:
-    """Raise a `UserError` if the clusters rest on such a column, whose name cannot be withheld."""
+    """Raise `UserError` if a clustered column is named after a value that few people hold."""
     for name in rare_columns(result):
         if name in result.model.preparation.spans:
             raise UserError(
@@ -65,7 +65,7 @@ def refuse_rare_columns(result: Result) -> None:
 
 
 def without_rare_columns(saved: SavedModel, result: Result) -> SavedModel:
-    """Return the model without those of these columns that no later step reads."""
+    """Return the model without the unneeded columns that are named after a rare value."""
     if not (rare := rare_columns(result)):
         return saved
     refuse_rare_columns(result)

@@ -123,7 +123,7 @@ def refuse_small_parts(result: Result) -> None:
 
 
 def _has_part_of_few_people(result: Result) -> bool:
-    """Return whether any part, before or after each split, holds the rows of only a few people."""
+    """Return whether any cluster before merges, or any half of a split, has too few people."""
     model, table, part_map = result.model, result.table, result.model.part_map
     assert part_map is not None
     # Prepare the rows again, since the result lacks the rows of the clusters that the user left
@@ -141,7 +141,7 @@ def _has_part_of_few_people(result: Result) -> bool:
 
 
 def refuse_patches_of_few_people(result: Result) -> None:
-    """Refuse a patch whose rows, though enough, belong to only a few people with many rows each."""
+    """Refuse a model that stores a mean of neighbouring rows that belong to only a few people."""
     if not isinstance(labeller := result.model.labeller, NearestPatch):
         return
     nearest, count = (

@@ -191,7 +191,7 @@ def _moved(model: Model, shift: Floats) -> Model:
 
 
 def _shifted(step: NumberStep, shift: float) -> NumberStep:
-    """Return the step with its zero moved by `shift`, in prepared units.
+    """Return a number column's scaler with its centre moved by `shift`, in scaled units.
 
     Range scaling starts at the minimum, which is one row's value. The mean reveals nobody.
     """

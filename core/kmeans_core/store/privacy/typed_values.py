@@ -66,7 +66,7 @@ def telling_in_steps(result: Result) -> list[tuple[str, str]]:
 
 
 def _quoted_values(step: Step) -> list[str]:
-    """Return the step's quoted texts, less the options of `has_option`, which are no whole cell."""
+    """Return the quoted texts in a step's formulas, except the answers that `has_option` seeks."""
     parts = list(step.formula_parts())
     texts = Counter(part.value for part in parts if part.kind == "text")
     calls = (part for part in parts if (part.kind, part.value) == ("call", "has_option"))
@@ -81,7 +81,7 @@ def _telling_in_tests(people: SourcePeople) -> Iterator[tuple[str, str]]:
 
 
 def _telling_in_joined_summary(lookup: Lookup) -> Iterator[tuple[str, str]]:
-    """Yield what `telling_in_steps` does, for the summary of a joined table."""
+    """Yield (column, value) for each rare value typed into the summary of a joined table."""
     people = joined_people(lookup)
     yield from _telling_in_tests(people)
     words = [p.value for step in people.steps for p in step.formula_parts() if p.kind == "text"]
@@ -131,7 +131,7 @@ def rare_keys(result: Result, name: str) -> set[str]:
 
 
 def rare_keys_in_joined(lookup: Lookup, name: str) -> set[str]:
-    """Return the same as `rare_keys`, for a column of a joined table by its own name."""
+    """Return the normalised values that only a few people hold in a column of a joined table."""
     column = lookup.source.column(name)
     return _keys_of_few(column, joined_people(lookup).holding(column))
 
@@ -183,7 +183,7 @@ def _telling_option(
 
 
 def _with_probe(people: SourcePeople, steps: Sequence[Step], formula: str) -> Working | None:
-    """Return a table with the values of `formula` in the column `PROBE`, or None if it fails.
+    """Return a table with a temporary column of a formula's values, or None if that fails.
 
     The formula is computed before the last step or, failing that, as one of its aggregates.
     """

@@ -1,4 +1,4 @@
-"""Converts the previous file and its clusters, kept after New data, to and from a project."""
+"""Stores in a project the earlier data file and its clusters, to compare a new file with."""
 
 from dataclasses import dataclass
 from pathlib import Path

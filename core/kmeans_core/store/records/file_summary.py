@@ -1,4 +1,4 @@
-"""Stores the table that steps summarised from a whole file, in a project that has only a sample.
+"""Stores a summary of a whole large file in a project that holds only a sample of its rows.
 
 Without it, the project would open only while that file exists and is unchanged.
 """

@@ -15,10 +15,9 @@ _Json = dict[str, Any]
 
 
 def upgrade_formulas(owner: _Json, table: _Json | None, shaping: _Json) -> None:
-    """Rewrite the formulas of all steps inside the JSON `owner`, in place.
+    """Rewrite the formulas in an old file's JSON in today's syntax, in place.
 
-    `table` and `shaping` are the stored source table and what its steps learned. They give the
-    columns' kinds.
+    `table` and `shaping` are the stored records that give the columns' types.
     """
     lists = list(_lists_of_steps(owner))
     if not lists:

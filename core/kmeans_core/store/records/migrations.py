@@ -37,7 +37,7 @@ def _spell_out_formulas(record: Json) -> None:
 
 
 def _spell_out_id_rules(record: Json) -> None:
-    """Record in an old file the rule by which its summaries and New data compared ids."""
+    """Add to an old file's JSON the rule by which its version decided that two ids are equal."""
     owners = [*recipes_in(record), *(run.get("summary") or {} for run in runs_in(record))]
     owners += [model.get("shaping", {}) for model in models_in(record)]
     for step in (step for owner in owners for step in owner.get("steps", ())):
@@ -77,13 +77,13 @@ def migrate(record: Json) -> None:
 
 
 def runs_in(record: Json) -> list[Json]:
-    """Return each part of a project that has a `recipe` and a `model`. A model file has none."""
+    """Return the JSON of each run in a project: current, pinned and earlier. A model has none."""
     runs = [record.get("result"), *record.get("pinned", ()), record.get("earlier")]
     return [run for run in runs if run]
 
 
 def recipes_in(record: Json) -> list[Json]:
-    """Return every recipe of a project: that of its controls, and those of its runs."""
+    """Return the JSON of all settings in a project: the current ones, and those of each run."""
     return [owner["recipe"] for owner in (record, *runs_in(record)) if "recipe" in owner]
 
 

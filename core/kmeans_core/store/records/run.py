@@ -60,7 +60,7 @@ class StoredRun:
 
 
 def _typed(fix: Fix) -> Fix:
-    """Return a notice's fix with the recipe's own types in place of JSON's lists and dicts."""
+    """Return a notice's suggested change of settings, with JSON values in their proper types."""
     if fix.target != "recipe":
         return fix
     if not fix.changes.keys() <= _RECIPE_TYPES.keys():

@@ -47,7 +47,7 @@ class CellReader:
         return value_of(self.stages, column, reading)
 
     def code(self, column: ModelColumn, words: Mapping[int, list[str]], otherwise: int) -> Node:
-        """Return the first key of `words` that lists the cell's text, or else `otherwise`."""
+        """Return SQL that maps a cell's text to its code in `words`, or else to `otherwise`."""
         every_word = (word for some in words.values() for word in some)
         spelled = Spelled(self.stages, cell(column.source_name), every_word)
         answers = ((some, exp.convert(code)) for code, some in words.items())
@@ -185,7 +185,7 @@ class CategoryInSql:
         return self.looked_up(self.points @ slopes)
 
     def looked_up(self, values: Floats) -> Node:
-        """Return SQL that picks the cell's level from `values`, or 0 for a gap that is not filled.
+        """Return SQL for the entry of `values` for the cell's level, or 0 for an unfilled blank.
 
         `values` has an entry for each row of `points`.
         """

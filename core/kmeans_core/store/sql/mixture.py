@@ -59,7 +59,7 @@ class MixtureInSql:
         return [divided_by(own, whole) for own in odds]
 
     def _answers(self, item: Item, costs: Floats) -> list[Node]:
-        """Return for each class the cost of the row's answer, which is 0 for a gap."""
+        """Return SQL for minus the log probability of a row's answer in each class; 0 if blank."""
         column, number = self._at[item.start], exp.Literal.number
         if isinstance(column, CategoryInSql):
             codes = replace(item, start=0).codes(column.points)
@@ -113,7 +113,7 @@ class MixtureInSql:
         return terms
 
     def _along_axes(self, center: Floats, shape: Floats) -> list[Node]:
-        """Return the terms for a complete row: half its squared Mahalanobis distance, and more."""
+        """Return the SQL terms of a complete row's negative log density in one Gaussian class."""
         root = np.linalg.cholesky(shape)
         terms = [double(float(np.log(root.diagonal()).sum()))]
         for slopes in np.linalg.inv(root) @ self._mixture.axes.T / 2**0.5:

@@ -18,7 +18,7 @@ from kmeans_core.store.sql.rows import RowInSql
 
 
 class PartsInSql:
-    """Writes SQL for a row's part: its cluster as fitted, before any merging or renumbering."""
+    """Writes SQL for a row's cluster, before any merging or renumbering by the user."""
 
     def __init__(self, stages: Stages, model: Model, row: RowInSql) -> None:
         self._stages, self._model, self._has_gap = stages, model, row.has_gap
@@ -31,7 +31,8 @@ class PartsInSql:
     def probabilities(self) -> list[Node]:
         """Return SQL for the row's probability of each cluster, or nothing if it is no mixture.
 
-        Merged parts are added up, and a split part counts for the half in which the row would fall.
+        Merged classes are added up, and a split one counts for the half in which the row would
+        fall.
         """
         if self._mixture is None:
             return []
@@ -51,7 +52,7 @@ class PartsInSql:
         return [*map(total, terms)]
 
     def part(self) -> Node:
-        """Define a helper column with the number of the row's part, counted from 0."""
+        """Define a helper column with the row's cluster after splits and before merges, from 0."""
         return self._after_splits(self._stages.define("part", self._fitted_part()))
 
     def _after_splits(self, part: Node) -> Node:

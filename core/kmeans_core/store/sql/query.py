@@ -70,7 +70,7 @@ def scoring_query(
 def label_and_notes(
     reader: CellReader, saved: SavedModel
 ) -> tuple[Node, list[tuple[Node, Node]], PartsInSql]:
-    """Return a row's cluster number or NULL, (test, text) for each of its notes, and its parts."""
+    """Return SQL for a row's cluster or NULL, (test, text) for each note, and its SQL writer."""
     stages, model, number = reader.stages, saved.model, exp.Literal.number
     cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
     patches = model.labeller.landmarks if isinstance(model.labeller, NearestPatch) else ()

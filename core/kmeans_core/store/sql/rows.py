@@ -92,7 +92,7 @@ class RowInSql:
     def _put_on_the_ground(
         self, place: Place, latitude: NumberInSql, longitude: NumberInSql
     ) -> None:
-        """Prepare a place's two columns as `Place.prepared` does."""
+        """Write SQL that turns a latitude and a longitude into coordinates on a globe."""
         define, angles = self._stages.define, []
         origins = 0, place.ground.origin_longitude
         for column, largest, origin in zip(

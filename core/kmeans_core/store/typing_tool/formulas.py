@@ -33,7 +33,7 @@ def if_missing(formula: str, otherwise: str) -> str:
 
 
 class SheetStages(Stages):
-    """Collects the working cells of one person, in place of a query's helper columns.
+    """Collects the hidden spreadsheet cells that hold the intermediate results for one person.
 
     A formula is a template for `str.format`. Its fields count the answers, and then the `cells`.
     """
@@ -47,7 +47,7 @@ class SheetStages(Stages):
         self._texts: dict[str, str] = {}
 
     def add_cell(self, formula: str) -> str:
-        """Add a working cell, and return the field that refers to it."""
+        """Add a hidden cell with this formula, and return the placeholder that refers to it."""
         self.cells.append(formula)
         return f"{{{self._n_answers + len(self.cells) - 1}}}"
 

@@ -24,7 +24,7 @@ _DIGITS = "{{0,1,2,3,4,5,6,7,8,9}}"
 
 @dataclass(frozen=True)
 class Scoring:
-    """Holds the formulas for one person, as templates of `SheetStages`."""
+    """Holds the spreadsheet formulas that give one person's segment, its name and a note."""
 
     stages: SheetStages
     segment: str  # the formula that gives the segment's number, or ""
@@ -33,7 +33,7 @@ class Scoring:
 
     @property
     def size(self) -> int:
-        """Return the number of characters in the working cells."""
+        """Return the total number of characters in the hidden cells' formulas."""
         return sum(map(len, self.stages.cells))
 
 
@@ -108,7 +108,7 @@ class _AnswerReader(CellReader):
         notes.append((exp.column(test), self._sheet.text(words)))
 
     def _key(self, answer: str) -> str:
-        """Add a cell with the answer as `_key_of` writes it. An error value counts as a blank."""
+        """Add a hidden cell with the answer trimmed and in lower case, or blank for an error."""
         spaced = f'SUBSTITUTE({answer}&"",_xlfn.UNICHAR(160)," ")'
         return self._sheet.add_cell(f'IFERROR(LOWER(TRIM({spaced})),"")')
 

@@ -31,7 +31,7 @@ _MOST_ROWS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Version:
-    """Holds a typing tool of one length, and how often it gives a row the app's segment."""
+    """Holds a questionnaire of one length, and how often it assigns a row the right segment."""
 
     saved: SavedModel  # the tool's model, whose columns are the questions
     hit_rate: float
@@ -47,7 +47,7 @@ class Version:
 
 
 def hit_rates(result: Result, rows: Ints, hits: Mask) -> tuple[float, tuple[float, ...]]:
-    """Return the weighted share of hits among these table rows, in all and in each segment."""
+    """Return the weighted share of rows that were assigned correctly, in all and by segment."""
     labels, weights = result.labels[rows], _weights(result, rows)
     right, whole = (np.bincount(labels, each, result.k) for each in (weights * hits, weights))
     by_segment = np.divide(right, whole, out=np.full(result.k, np.nan), where=whole > 0)
@@ -55,7 +55,7 @@ def hit_rates(result: Result, rows: Ints, hits: Mask) -> tuple[float, tuple[floa
 
 
 def short_forms(result: Result, shared: SavedModel, most: int, progress: Progress) -> list[Version]:
-    """Return the forms with 1 to `most` questions, each of which extends the one before.
+    """Return segment classifiers that use 1 to `most` questions, chosen by forward selection.
 
     Every fold of the cross-validation chooses its own questions, so the choice is tested too.
     """
@@ -117,9 +117,9 @@ def _weights(result: Result, rows: Ints) -> Floats:
 
 
 def _least_known(result: Result, steps: Sequence[ColumnStep]) -> int:
-    """Return how many answers a person must give besides ticks: half of them.
+    """Return how many questions, tick boxes aside, a person must answer to get a segment: half.
 
-    Latent classes place anyone with one answer, so their forms ask for no more. A tick is one.
+    Latent classes need only one answer, and a tick box counts as that one.
     """
     counted = sum(step.fill != UNMARKED for step in steps)
     return (
@@ -128,7 +128,7 @@ def _least_known(result: Result, steps: Sequence[ColumnStep]) -> int:
 
 
 def _alone(step: ColumnStep, column: Column, rows: Ints) -> ColumnStep | None:
-    """Return a step that needs no other column and fills its gaps, or None if it has no answers.
+    """Return a column's encoder that fills blanks with the median or mode, or None if it is empty.
 
     Levels that the privacy checks withheld count as the average, so no weight describes them.
     """

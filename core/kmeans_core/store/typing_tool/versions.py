@@ -1,4 +1,4 @@
-"""Lists the typing tools that a result allows, from one question to all, and suggests one."""
+"""Lists the questionnaires that can assign a result's segments, by length, and suggests one."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -32,14 +32,14 @@ QuestionCount = int | Literal["all"] | None
 
 @dataclass(frozen=True, eq=False)
 class Versions:
-    """Holds a result's typing tools, shortest first."""
+    """Holds the questionnaires that assign a result's segments, shortest first."""
 
     result: Result
     all: tuple[Version, ...]
 
     @property
     def suggested(self) -> Version:
-        """Return the shortest version with good hit rates, or else the most accurate one."""
+        """Return the shortest questionnaire that is accurate enough, or else the most accurate."""
         for version in self.all:
             weakest = np.nanmin(version.segment_hit_rates)
             if version.hit_rate >= GOOD_HIT_RATE and weakest >= GOOD_SEGMENT_HIT_RATE:
@@ -47,7 +47,7 @@ class Versions:
         return max(self.all, key=lambda version: version.hit_rate)
 
     def with_questions(self, count: QuestionCount) -> Version:
-        """Return the version with `count` questions, the longest, or for None the suggested one."""
+        """Return the questionnaire of this length: the longest for "all", or the suggested one."""
         if count is None or count == "all":
             return self.all[-1] if count else self.suggested
         counts = [len(version.questions) for version in self.all]
@@ -60,7 +60,7 @@ class Versions:
 
 
 def find_versions(result: Result, progress: Progress = SILENT) -> Versions:
-    """Return the result's typing tools, or raise `UserError` if they would reveal a few people."""
+    """Return the questionnaires that assign a result's segments, or refuse if privacy forbids."""
     if result.k < 2:
         raise UserError("A typing tool needs two segments or more. Ask for more clusters.")
     progress.report("Checking the model")
@@ -74,9 +74,9 @@ def find_versions(result: Result, progress: Progress = SILENT) -> Versions:
 
 
 def _without_stored_rows(result: Result) -> Result:
-    """Return the result with cluster means in place of a method that stores rows of the table.
+    """Return the result with a nearest-mean model in place of one that stores rows of the table.
 
-    A discriminant is made of means and stores no rows, so this is what the checks must judge.
+    A short questionnaire's discriminant stores only means, so the privacy checks must judge those.
     """
     if not result.recipe.algorithm.stores_rows:
         return result
@@ -85,7 +85,7 @@ def _without_stored_rows(result: Result) -> Result:
 
 
 def _full_model(result: Result, shared: SavedModel, progress: Progress) -> Version | None:
-    """Return the version that is the model itself, or None if formulas cannot hold that."""
+    """Return the questionnaire that uses the full model, or None if a workbook cannot hold it."""
     # This module is imported late because it loads sqlglot.
     from kmeans_core.store.typing_tool.scoring import scoring_formulas
 

@@ -1,6 +1,6 @@
-"""The New data command: carries the open work over to a corrected or later file.
+"""The New data command: applies the open settings and clusters to a corrected or later file.
 
-If the new file does not suit the work, the work stays unchanged.
+If the new file does not suit them, nothing changes.
 """
 
 from dataclasses import replace

@@ -62,7 +62,7 @@ class OpenCommands:
         DatabaseDialog(self._window, self._document.jobs, self._open).open()
 
     def connect_database(self, input: Input | None = None) -> None:
-        """Ask before connecting to the database of `input`, or else of the open table."""
+        """Show the dialog that connects to a database: the given one, or the open table's."""
         document = self._document
         wanted = input or document.input
 
@@ -108,10 +108,7 @@ class OpenCommands:
         self._adopt(loaded, unsaved=True)
 
     def reread(self, input: Input | None, **changes: Any) -> None:
-        """Read `input` again with changed import options.
-
-        None stands for the open table's input.
-        """
+        """Read the given file, or else the open one, again with changed import options."""
         if input := self._readable(input):
             self._read_again(input.with_options(**changes))
 
@@ -172,7 +169,7 @@ class OpenCommands:
             self._document.messages.add("work", [notice])
 
     def _adopt_again(self, loaded: Loaded) -> None:
-        """Show a reread table with the set-up that it last had, or else with the current one."""
+        """Show a table that was read again, with its sheet's last settings or the current ones."""
         document, fresh = self._document, loaded.project
         assert document.source_table is not None
         if loaded.input == document.input and same_rows(document.source_table, fresh.table):

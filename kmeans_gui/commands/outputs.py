@@ -305,7 +305,7 @@ class Outputs:
         self, target: SaveTarget, title: str, work: Callable[[dict[str, Any], Job], _Answer],
         done: Callable[[_Answer], None], **allowed: bool,
     ) -> None:  # fmt: skip
-        """Write a table on a worker. Ask before replacing the source file or earlier lists.
+        """Export a table on a worker, asking before it replaces the source or per-cluster files.
 
         `work` is given the keywords `guard_formulas` and, once the user agrees, `overwrite_source`
         or `overwrite_lists`.

@@ -60,7 +60,7 @@ class Recovery(QObject):
         return self._offers[0] if self._offers else None
 
     def end_offer(self) -> None:
-        """Offer the next backup. The one that was on offer is deleted at the next clean exit."""
+        """Offer the next crash backup. The one just offered is deleted at the next clean exit."""
         if self._offers:
             self._restored.append(self._offers.pop(0))
         self._tell_offer()
@@ -125,7 +125,7 @@ class Recovery(QObject):
             self._write(layout, None)
 
     def _write(self, layout: ShelfLayout, project: Project | None) -> None:
-        """Write a layout's backup on a worker, or delete it if there is no `project`."""
+        """Write one sheet's crash backup on a worker, or delete it if there is no `project`."""
         document = self._document
         new = self._folder / f"unsaved{len(self._backups) or ''}{PROJECT_SUFFIX}"
         path = self._backups.setdefault(layout, new)

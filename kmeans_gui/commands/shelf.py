@@ -62,7 +62,7 @@ class SetUp:
         )
 
     def apply_to(self, loaded: Loaded) -> tuple[Loaded, bool]:
-        """Return `loaded` with those remembered settings that suit it, and whether all did."""
+        """Return a loaded table with the remembered settings that suit it, and whether all did."""
         state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
             project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)
@@ -75,7 +75,7 @@ class SetUp:
         return replace(loaded, project=project), self.table is None
 
     def to_repeat_on(self, table: Table) -> Recipe | None:
-        """Return the recipe for running this set-up's steps on `table`.
+        """Return the remembered settings, to repeat their filters and formulas on another table.
 
         Steps that pick rows by number are dropped. Return None if no step is left or the columns
         differ.
@@ -87,7 +87,7 @@ class SetUp:
 
 
 class SetUpStore:
-    """Holds the set-ups of the open file's sheets that are not on screen."""
+    """Holds the settings of the open file's sheets that are not on screen."""
 
     def __init__(self) -> None:
         self._set_ups: dict[ShelfLayout, SetUp] = {}
@@ -105,11 +105,11 @@ class SetUpStore:
         self._set_ups.clear()
 
     def unsaved(self) -> set[ShelfLayout]:
-        """Return the layouts whose set-ups have unsaved changes."""
+        """Return the name and columns of each sheet whose remembered settings are not saved."""
         return {layout for layout, set_up in self._set_ups.items() if set_up.unsaved}
 
     def unsaved_beside(self, table: Table) -> list[str]:
-        """Describe the unsaved set-ups that saving `table` as a project would miss."""
+        """Name the other sheets or import options whose work saving this table would miss."""
         places = (
             f"sheet {sheet}" if sheet != table.reading.sheet else "the earlier import options"
             for (sheet, _), set_up in self._set_ups.items()

@@ -120,7 +120,7 @@ class ClusterMenu(QMenu):
         self._document.edit_recipe("Drop all edits", edits=(), moves=())
 
     def _recolor(self, place: int) -> None:
-        """Give the cluster the colour at `place`, swapping with any cluster that has it."""
+        """Give the cluster the palette colour at this index, swapping with any that has it."""
         looks = self._result.looks
         own = looks[self._cluster]
         changed = {i: replace(o, color=own.color) for i, o in enumerate(looks) if o.color == place}

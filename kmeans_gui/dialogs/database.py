@@ -57,9 +57,9 @@ class DatabaseDialog(Dialog):
         use_file: Callable[[], None] | None = None,
         only_its_tables: bool = False,
     ) -> None:
-        """On OK, `chosen` is called with the table or query. The dialog first shows `start`.
+        """Build the dialog, which passes the picked table or query to `chosen` on OK.
 
-        It connects by itself only to a `start` that the user has already approved.
+        It opens on the database `start`, and connects unasked only if the user has approved that.
         """
         super().__init__(parent, title, Button.Ok | Button.Cancel)
         self._jobs, self._start, self._only_its_tables = jobs, start, only_its_tables
@@ -220,7 +220,7 @@ class DatabaseDialog(Dialog):
 
 
 def _first_address(start: DatabaseInput | None) -> Address:
-    """Return the address of `start`, or else the one that was last connected to."""
+    """Return the database address to show first: the given one, or else the last one used."""
     try:
         return parse_url(start.url if start else str(QSettings().value(_LAST_URL, "")))[0]
     except UserError:

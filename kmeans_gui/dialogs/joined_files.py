@@ -1,4 +1,4 @@
-"""Asks for the files of the tables that clusters join, for New data and for applying."""
+"""Asks for new files for the tables that a model joins, before it labels new data."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -14,7 +14,7 @@ from kmeans_gui.widgets.file_dialogs import ask_for_table
 
 
 class JoinedFileList(QFrame):
-    """Lists joined tables, each with a button to choose its file. `held` ones need none."""
+    """Lists joined tables, each with a button to choose its file. Stored ones need none."""
 
     changed = Signal()
 

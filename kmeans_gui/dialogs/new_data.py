@@ -36,7 +36,7 @@ class NewDataDialog(Dialog):
         rows_are: str,
         lines_are: str,
     ) -> None:
-        """On OK, `chosen` is called with the id column and whether to fit the clusters again.
+        """Build the dialog, which on OK passes the id column and whether to refit to `chosen`.
 
         `follows_on` says that the new lines' dates begin where the earlier ones end. `rows_are`
         is the word for the clustered rows, and `lines_are` that for the file's rows.

@@ -1,4 +1,4 @@
-"""The dialog that shows a typing tool's hit rates, and asks how many questions it should have."""
+"""The dialog that picks how many questions a segment-assigning workbook asks, by accuracy."""
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QShowEvent
@@ -13,7 +13,7 @@ from kmeans_gui.widgets.grid_view import GridView
 
 
 class TypingToolDialog(OptionsDialog):
-    """Lets the user choose a version from a list, or by its line in the table."""
+    """Lets the user choose the number of questions, from a list or in the table of accuracies."""
 
     def __init__(self, parent: QWidget, versions: Versions) -> None:
         super().__init__(parent, "Typing tool", "Save workbook")

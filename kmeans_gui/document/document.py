@@ -101,12 +101,12 @@ class Document(QObject):
 
     @property
     def working(self) -> Working | None:
-        """Return the working table, with the record of what the steps did."""
+        """Return the table after filters, formulas and summaries, and a record of what they did."""
         return self.reshaper.working
 
     @property
     def table(self) -> Table | None:
-        """Return the working table, whose row numbers selections, names and results use."""
+        """Return the table after filters, formulas and summaries, to which row numbers refer."""
         return self.working.table if self.working else None
 
     @property
@@ -132,7 +132,7 @@ class Document(QObject):
 
     @property
     def editable(self) -> bool:
-        """Return whether the clusters on screen are those of the present recipe."""
+        """Return whether the clusters on screen match the current settings, with no fit running."""
         return self.result is not None and self.result.recipe == self.recipe and not self.fitting
 
     @property
@@ -151,7 +151,7 @@ class Document(QObject):
         return self.history.last_entered, self.view.authored
 
     def mark_saved(self, view: ViewState) -> None:
-        """Note that a project now holds the present work, with `view`."""
+        """Mark the open work and these view settings as saved."""
         self._saved_view, self._was_saved = view, True
         self.undo_stack.setClean()
         self.modified_changed.emit()
@@ -249,7 +249,7 @@ class Document(QObject):
         self.edit(text, recipe=replace(self.recipe, **changes))
 
     def lock(self) -> None:
-        """Hold the clusters on screen as they are, and only place rows in them from now on."""
+        """Freeze the clusters on screen, so that rows are assigned to them without refitting."""
         if self.result and self.editable and not self.recipe.kept_from:
             lock = lock_of(self.result)
             self.edit("Lock the clusters", recipe=lock.recipe, looks=self.result.looks, lock=lock)
@@ -259,7 +259,7 @@ class Document(QObject):
         self.edit("Find them again", recipe=unlocked(self.recipe))
 
     def move_rows(self, rows: Ints, cluster: int | None) -> None:
-        """Move rows of the working table to a cluster by hand. None puts them back."""
+        """Assign these rows to a cluster by hand. None returns them to their fitted clusters."""
         if (result := self.result) is None or not self.editable:
             return
 
@@ -271,7 +271,7 @@ class Document(QObject):
         self.jobs.start("move rows", "view", lambda _: moves_with(result, rows, cluster), done)
 
     def pin(self) -> None:
-        """Keep the result on screen, to compare later ones with it."""
+        """Store the current result, so that later ones can be compared with it."""
         if self.result:
             self.edit("Pin to compare", pinned=(*self.state.pinned, self.result))
 
@@ -291,7 +291,7 @@ class Document(QObject):
             self.edit(text, names=names, looks=looks if self.editable else None)
 
     def _push(self, text: str, state: State) -> None:
-        """Add a step of Undo, and tell the user if it unlocks the clusters as a side effect."""
+        """Record a change for Undo, and tell the user if it makes frozen clusters refit."""
         was_locked, lapses = self.recipe.kept_from, bool(state.lapsed)
         # The clusters cannot stay locked if a step has removed a clustered column.
         if state.recipe.kept_from and not state.holds_lock:
@@ -317,7 +317,7 @@ class Document(QObject):
         self.edited.emit()
 
     def _only_restyles(self, left: State) -> bool:
-        """Return whether the recipe changed only because a name or colour made Auto's k stay."""
+        """Return whether the last edit only named or coloured clusters, and so needs no refit."""
         state, result = self.state, self.result
         has_new_looks = state.looks is not None and state.looks != left.looks
         is_shown = result and not self.fitter.running and differs_by_written_k(result, state.recipe)
@@ -385,19 +385,19 @@ class Document(QObject):
         self.page_changed.emit()
 
     def compare_with(self, pin: int | None, column: str | None = None) -> None:
-        """Compare with a pinned run or a column or, given neither, with a fit of raw values."""
+        """Compare the result with a stored run, a column or, given neither, a fit of raw values."""
         self.change_view(compare=pin, compare_column=column, shows_replication=False)
         self.other_side_chosen.emit()
 
     def replicate(self, discovery: Discovery) -> None:
-        """Show how well the clusters of these rows come back in the others."""
+        """Show how well clusters fitted on some rows recur when the other rows are fitted."""
         self.change_view(discovery=discovery, shows_replication=True)
         self.other_side_chosen.emit()
         self.view_requested.emit("Compare")
 
 
 def _lock_for(project: Project) -> Lock | None:
-    """Return the lock that keeps the project's recipe, or None if that is not locked."""
+    """Return the frozen model that a project's settings use, or None if its clusters refit."""
     if not project.recipe.kept_from:
         return None
     result, earlier = project.result, project.earlier

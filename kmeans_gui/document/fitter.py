@@ -1,4 +1,4 @@
-"""Clusters the working table on a worker, and holds the result that is on screen."""
+"""Clusters the table on a worker thread, and holds the result that is on screen."""
 
 from dataclasses import replace
 from functools import partial
@@ -35,13 +35,13 @@ _UNDO = "Undo takes this change back."
 
 
 def differs_by_written_k(result: Result, recipe: Recipe) -> bool:
-    """Return whether `recipe` is the result's own, with Auto's k written in or taken out again."""
+    """Return whether settings equal a result's, except that the suggested k is fixed or not."""
     own, other = (replace(each, k=None) for each in (result.recipe, recipe))
     return bool(result.suggestion and own == other and recipe.k in (None, result.suggestion.k))
 
 
 class Fitter(QObject):
-    """Fits the current recipe, and records Auto's choices and the clusters' names and colours."""
+    """Fits the current settings, and records automatic choices and clusters' names and colours."""
 
     space_changed = Signal()
     frame_arrived = Signal(object)  # emitted during a fit with the rows' labels so far
@@ -70,12 +70,12 @@ class Fitter(QObject):
         return self._jobs.running("fit") is not None
 
     def forget_table(self, *, has_same_source: bool) -> None:
-        """Take the result off the screen. With the same source, the next fit takes its numbers."""
+        """Clear the result. If the file is the same, the next fit reuses its cluster numbers."""
         self._left = (self.result or self._left) if has_same_source else None
         self.result = self.findings = self.space = self._clusterer = None
 
     def start(self, tables: WorkingTables, working: Working, earlier: Earlier | None) -> None:
-        """Run the current recipe. `earlier` is the previous file, after New data."""
+        """Start a fit with the current settings. `earlier` is any previous file to compare with."""
         source = tables.source
         state, kept, table = self._history.state, self._clusterer, working.table
         shown, is_on_screen = self.result or self._left, self.result is not None

@@ -46,7 +46,7 @@ class Focus(QObject):
         self.comparison_changed.emit()
 
     def forget_table(self) -> None:
-        """Clear everything, since row numbers now refer to another working table."""
+        """Clear the selection and comparison, since row numbers now refer to another table."""
         self.selection, self.listing, self.comparison = NO_SELECTION, None, None
         self.cluster = self._k = 0
 

@@ -34,7 +34,7 @@ class History(QObject):
         self.undo_stack.setClean()
 
     def push(self, text: str, state: State) -> None:
-        """Change to these settings in one step of Undo, which `text` names."""
+        """Change to these settings as one undoable action, with `text` as its name in the menu."""
         self.undo_stack.push(_UndoStep(text, self._enter, self.last_entered, state))
 
     def amend(self, **changes: Any) -> None:

@@ -54,7 +54,7 @@ class Messages(QObject):
         self._put(topic, [Message(notice) for notice in notices])
 
     def add(self, topic: Topic, notices: Iterable[Notice]) -> None:
-        """Show these notices ahead of those that the topic has already."""
+        """Show these notices ahead of the earlier ones on the same topic."""
         self._put(topic, [*map(Message, notices), *self._topics.get(topic, [])])
 
     def confirm(self, name: str, words: str, *offers: Fix) -> None:

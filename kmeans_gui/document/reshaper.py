@@ -1,4 +1,4 @@
-"""Runs a change of the shape steps on a worker, and holds the source and the working table."""
+"""Runs changed filters, formulas and summaries on a worker, and holds the resulting table."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,7 +31,7 @@ _UNPINNED = Notice(
 
 
 class Reshaper(QObject):
-    """Runs new steps to make their table, and only then makes them the document's steps."""
+    """Runs changed data steps in the background, and adopts them only once they have succeeded."""
 
     started = Signal()
     failed = Signal()
@@ -56,27 +56,27 @@ class Reshaper(QObject):
 
     @property
     def steps_wanted(self) -> tuple[Step, ...]:
-        """Return the steps that are being run or, if none are, the recipe's."""
+        """Return the data steps that are being run or, if none are, the current ones."""
         return self._steps_on_the_way if self.running else self._history.state.recipe.steps
 
     def take_table_of(self, recipe: Recipe) -> None:
-        """Make the recipe's working table the present one, and cancel any that is being made."""
+        """Switch to the table that these settings produce, and cancel any being computed."""
         assert self.tables is not None
         self._jobs.cancel("reshape")
         self.working = self.tables.get(recipe)
 
     def same_table(self, recipe: Recipe) -> bool:
-        """Return whether `recipe` gives the same working table as the current settings."""
+        """Return whether these settings produce the same table to cluster as the current ones."""
         tables = self.tables
         return tables is None or tables.key(recipe) == tables.key(self._history.state.recipe)
 
     def reshape(
         self, text: str, wanted: Recipe, earlier: Baseline | None = None, **changes: Any
     ) -> None:
-        """Go to a recipe with another working table. If its steps fail, nothing changes.
+        """Switch to settings that produce another table. If their steps fail, nothing changes.
 
-        `earlier` is the baseline that `wanted` grew from, if not the present one. `changes` are
-        other fields of the state that change in the same step of Undo.
+        `earlier` has the column defaults that `wanted` started from, if not the current ones.
+        `changes` are other fields of the state that change in the same undoable action.
         """
         tables, working, began = self.tables, self.working, self._history.state
         assert tables is not None and working is not None
@@ -114,7 +114,7 @@ class Reshaper(QObject):
         self.started.emit()
 
     def restore(self, text: str, run: Result) -> None:
-        """Go back to a pinned run, just as it was, and to its working table if that differs."""
+        """Go back to a run that the user stored, with its settings, names and table."""
 
         def enter(baseline: Baseline) -> None:
             assert self.tables is not None and self.working is not None

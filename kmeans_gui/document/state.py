@@ -35,9 +35,9 @@ class State:
     lapsed: tuple[Recipe, tuple[Look, ...] | None] | None = None
 
     def with_numbering(self, earlier: "State", *, has_looks: bool) -> "State":
-        """Return this edited state, marked with how its next run is to number the clusters.
+        """Return a copy that records whether the next fit should reuse the last cluster numbers.
 
-        A recipe that comes with looks or with other edits is run as it is.
+        It should not if the new settings bring their own cluster names or edits.
         """
         if self.recipe == earlier.recipe:
             return self
@@ -54,11 +54,11 @@ class State:
         return colors[0] != colors[1]
 
     def with_cluster_work(self) -> "State":
-        """Return a copy without the past runs that would undo the user's new work."""
+        """Return a copy without remembered fits that would undo the latest cluster edit."""
         return replace(self, past=after_cluster_work(self.past), lapsed=None)
 
     def finished(self, shown: Result | None) -> "State":
-        """Return a copy with Auto's choices as the user's own. `shown` gives Auto's k."""
+        """Return a copy in which automatic choices are fixed, including the shown result's k."""
         recipe, past = self.recipe, self.past
         if shown:
             recipe = shown.with_k_written(recipe)
@@ -69,7 +69,7 @@ class State:
         return replace(self, recipe=recipe, past=past, is_finished=True)
 
     def remembering(self, result: Result) -> tuple[PastRun, ...]:
-        """Return `past` with this result. Locked clusters are no fit, and are not added."""
+        """Return the remembered fits with this result added, unless its clusters are frozen."""
         if result.recipe.kept_from:
             return self.past
         return with_run(self.past, PastRun.of(result, self.names))
@@ -79,7 +79,10 @@ class State:
         return bool(self.recipe.kept_from and self.lock and self.lock.keeps(self.recipe))
 
     def with_lock_checked(self, earlier: "State") -> "State":
-        """Return a copy, locked or unlocked according to whether the settings suit the lock."""
+        """Return a copy whose clusters stay frozen only while the settings suit the frozen model.
+
+        If the settings change back, the clusters are frozen again.
+        """
         if self.lock and self.holds_lock:
             same = earlier.holds_lock and self.recipe.edits == earlier.recipe.edits
             looks = self.looks or (earlier.looks if same else None)
@@ -106,7 +109,7 @@ class State:
         return replace(self, recipe=unlocked(self.recipe))
 
     def after(self, reshaped: StepChange) -> "State":
-        """Return a copy that suits the working table that a change of steps made."""
+        """Return a copy updated for the new table after filters, formulas or summaries changed."""
         recipe = reshaped.recipe
         stays_locked = replace(self, recipe=recipe).holds_lock
         return replace(
@@ -120,12 +123,12 @@ class State:
         )
 
     def names_after(self, rows: RowMap) -> tuple[GivenName, ...]:
-        """Return the names under their rows' new numbers, without those whose rows are gone."""
+        """Return the user's cluster names with their rows renumbered, less any without rows."""
         names = (replace(given, rows=rows.found(given.rows)) for given in self.names)
         return tuple(given for given in names if len(given.rows))
 
     def replay_on(self, later: Recipe, wanted: Recipe) -> Recipe:
-        """Return `later` with the changes that `wanted` makes to the present steps and columns."""
+        """Merge a pending change of steps and columns into settings that were edited meanwhile."""
         changed = {c.name: c for c in wanted.columns if c != self.recipe.choice(c.name)}
         columns = tuple(changed.get(choice.name, choice) for choice in later.columns)
         return replace(

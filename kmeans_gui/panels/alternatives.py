@@ -1,4 +1,4 @@
-"""Other ways to group the rows: a card for each, which one click takes."""
+"""The panel of alternative clusterings: a card for each, which a click switches to."""
 
 from dataclasses import replace
 from functools import partial
@@ -22,7 +22,7 @@ _KEPT = "These clusters are locked."
 
 
 class AlternativesPanel(Panel):
-    """Its height is fixed, so that nothing moves when the cards arrive.
+    """Shows alternative clusterings as cards, at a fixed height so that nothing jumps.
 
     The cards stay while the user goes from one to another. A second click on the card in use goes
     back to the result that they were found for.
@@ -98,12 +98,12 @@ class AlternativesPanel(Panel):
         self._mark_card_in_use()
 
     def _follow_search(self) -> None:
-        """Stop saying that the search goes on, once it has been cancelled."""
+        """Clear the note that alternatives are being searched for, if the search was cancelled."""
         if self.note.text() == _LOOKING and not self.is_asking("search"):
             self.note.setText("")
 
     def _mark_card_in_use(self) -> None:
-        """Also disable the cards once the settings have moved on, since a click would undo that."""
+        """Highlight the alternative in use, and disable all cards if the settings have changed."""
         recipe = self.document.recipe
         for card in self.cards:
             card.setChecked(bool(card.alternative and _gives(recipe, card.alternative)))
@@ -129,5 +129,5 @@ def _gives(recipe: Recipe, alternative: Alternative) -> bool:
 
 
 def _unnumbered(recipe: Recipe) -> Recipe:
-    """Return the recipe without edits that only give its clusters other numbers."""
+    """Return the settings without cluster edits, if those only renumber the clusters."""
     return recipe if recipe.in_effect("edits") else replace(recipe, edits=())

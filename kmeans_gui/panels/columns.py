@@ -133,10 +133,7 @@ class ColumnsPanel(QFrame):
         return button
 
     def _start_over(self) -> None:
-        """List a new working table's columns.
-
-        Select any that a step added, or else the same ones.
-        """
+        """List a new table's columns, and select any added ones, or else the same as before."""
         names, known, selected = list(self._document.advice), self._known, self.list.selected
         self._ranking, self._known = [], set(names)
         self.list.columns.show_names([])
@@ -228,7 +225,7 @@ class ColumnsPanel(QFrame):
             self._document.edit(f"{verb} {in_brief(names)}", recipe=recipe)
 
     def _for_weights(self) -> Recipe:
-        """Return the recipe to put weights in: with the plain distance, if Auto chose the distance.
+        """Return settings in which column weights count: an automatic distance becomes Euclidean.
 
         Other distances ignore weights, and a user's setting overrules Auto, as on the command line.
         """

@@ -34,7 +34,7 @@ _SELECTION_TIP = "Filters the table by the selected rows, as a step on the Data 
 
 class DataPanel(Panel):
     def __init__(self, document: Document, *, is_page: bool = False) -> None:
-        """With `is_page`, as on the Data page, show a search box and hide the score columns."""
+        """Build the table of rows. As a full page, it has a search box and no score columns."""
         super().__init__(document)
         self._is_page = is_page
         self._requested: tuple[Ints, str] | None = None
@@ -165,7 +165,7 @@ class DataPanel(Panel):
 def _listed(
     table: Table, result: Result | None, listing: Listing | None, section: int, descending: bool
 ) -> Ints:
-    """Return the row numbers to show: filtered by `listing`, and sorted by the column `section`."""
+    """Return the numbers of the rows to show, after the chosen filter and sorting."""
     order: Ints = np.arange(table.n_rows)
     if section == CLUSTER_COLUMN and result:
         ranks = np.where(

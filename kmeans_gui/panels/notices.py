@@ -137,7 +137,7 @@ class NoticeBar(NoticeLine):
     def __init__(
         self, document: Document, topics: tuple[Topic, ...] = (), *, keeps_room: bool = True
     ) -> None:
-        """Show the notices on `topics`, or all. With `keeps_room`, take up room even with none."""
+        """Build a bar for notices on `topics`, or all. `keeps_room` reserves its space."""
         super().__init__(document)
         self._topics = topics
         self.list = NoticeList(self, document, self._waiting)
@@ -181,7 +181,7 @@ class NoticeBar(NoticeLine):
         self._fit_words()
 
     def _fit_words(self) -> None:
-        """Cut the text to the bar's lines, and offer the list if it has anything more to show."""
+        """Shorten the notice to fit the bar, and show a link if it was cut or others wait."""
         if self.message is None or (layout := self.layout()) is None:
             return
         layout.activate()
@@ -195,5 +195,5 @@ class NoticeBar(NoticeLine):
 
 
 def _is_among(message: Message | None, messages: list[Message] | list[Message | None]) -> bool:
-    """Compare by identity, since a notice may hold an array of rows."""
+    """Return whether a message is in the list, by identity, since it may hold an array."""
     return any(message is other for other in messages)

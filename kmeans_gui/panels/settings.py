@@ -29,7 +29,7 @@ _FOLD_TIP = "Other methods and distances, for when round clusters are wrong."
 
 
 class SettingsPanel(QFrame):
-    """Builds a control for each entry of `SETTINGS` that has a label."""
+    """Shows a control for each clustering setting that has a label."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -95,7 +95,10 @@ class SettingsPanel(QFrame):
         self._set("k", None if on else self.k.value())
 
     def _show_covariance(self) -> None:
-        """Put a mixture's covariance where the distance was, and disable what has no effect."""
+        """Show the covariance control in place of the distance if the method is a mixture.
+
+        Controls that have no effect on the method are disabled.
+        """
         recipe, box = self._document.recipe, self.choices["covariance"]
         is_mixture = recipe.algorithm.maximizes_likelihood
         self._advanced_form.setRowVisible(box, is_mixture)

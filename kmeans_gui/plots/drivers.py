@@ -18,10 +18,7 @@ class DriversDrawing(Drawing):
         self._columns: list[str] = []
 
     def show_drivers(self, both: Sequence[Mapping[str, float]], other_title: str = "") -> None:
-        """Show the columns' shares in this run and in the other.
-
-        An empty `both` clears the chart.
-        """
+        """Show the importance of each column in this run and another, or clear the chart."""
         self._runs = runs = list(
             zip(("This run", other_title[:1].upper() + other_title[1:]), both, strict=False)
         )

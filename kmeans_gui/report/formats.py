@@ -103,7 +103,7 @@ def draft(
     path: Path, result: Result, findings: Findings, view: ViewState,
     pinned: Sequence[Result], progress: Progress, template: Path | None = None,
 ) -> Report:  # fmt: skip
-    """Return the report's content. Its title, outcome, table, axes and comparison follow `view`."""
+    """Return a report's content, with the title, outcome, table and axes chosen in the window."""
     form = format_of(path)
     if template:
         check_template(template, path)

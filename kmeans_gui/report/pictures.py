@@ -50,9 +50,9 @@ def prepare_map(report: Report) -> MapPicture | None:
 def draw_pictures(
     report: Report, dots: MapPicture | None, size: tuple[int, int] | None
 ) -> Pictures:
-    """Return each picture as PNG bytes. Call it on the GUI thread.
+    """Return each of a report's pictures as PNG bytes. Call it on the GUI thread.
 
-    The tree and the drivers take the size that they need, which may exceed `size`.
+    The decision tree and the chart of column importance may exceed `size` if they need to.
     """
     if size is None:
         return {}

@@ -31,7 +31,7 @@ class ColumnDialog(StepDialog):
         way: str = FORMULA,
         recode: Callable[[Recode, Sequence[str]], None] | None = None,
     ) -> None:
-        """Start with these columns `ticked`. `recode` opens another dialog in this one's place."""
+        """Build the dialog with some columns ticked. `recode` opens a recoding dialog instead."""
         super().__init__(parent, document, place, "Change column" if place.old else "Add a column")
         self._recode = recode
         self._offers: dict[str, tuple[Compute, ...]] = {}

@@ -275,7 +275,7 @@ class ColumnMenu(QMenu):
 
 
 def _with_design_role(role: str, name: str | None, recipe: Recipe) -> Recipe:
-    """Return the recipe with this column as its "strata" or "psu", and as nothing else."""
+    """Return the settings with this column as the survey's strata or sampling units, and unused."""
     roles: dict[str, Any] = {own: None for own in ("strata", "psu") if getattr(recipe, own) == name}
     recipe = recipe.with_columns(name, used=False) if name else recipe
     roles[role] = name
@@ -304,7 +304,7 @@ def _out_of_series(names: Sequence[str], recipe: Recipe) -> Recipe:
 
 
 def _as_one_series(names: Sequence[str], recipe: Recipe) -> Recipe:
-    """Return the recipe with these columns as a series, in the table's order, transformed alike."""
+    """Return the settings with these columns as one sequence, like months, transformed alike."""
     ordered = tuple(choice.name for choice in recipe.columns if choice.name in names)
     recipe = _out_of_series(names, _out_of_batteries(names, recipe))
     recipe = recipe.with_columns(*names, used=True, transform=recipe.choice(names[0]).transform)
@@ -312,7 +312,7 @@ def _as_one_series(names: Sequence[str], recipe: Recipe) -> Recipe:
 
 
 def _with_readings(table: Table, recipe: Recipe, names: Sequence[str]) -> Table:
-    """Return the table with these columns read as the recipe says, where possible."""
+    """Return the table with the user's types, missing codes and formats set on these columns."""
     read = {}
     for name in names:
         with suppress(UserError):

@@ -15,7 +15,7 @@ from kmeans_gui.widgets.controls import label
 
 
 class WordDialog(Dialog):
-    """Asks for one word, and edits the recipe by `change`. A refused word keeps it open."""
+    """Asks for one word and puts it in the settings. It stays open if the word is refused."""
 
     def __init__(
         self, parent: QWidget, document: Document, title: str, about: str,
@@ -40,7 +40,7 @@ class WordDialog(Dialog):
 
 
 def with_format(table: Table, names: Sequence[str], recipe: Recipe, word: str) -> Recipe:
-    """Return the recipe with a format, as a user would say it, for the named columns."""
+    """Return the settings with a number format, such as a currency, for the named columns."""
     stated = SETTINGS["formats"].for_table(dict.fromkeys(names, word or "currency"), table)
     return replace(recipe, formats=(*recipe.formats, *stated))
 

@@ -227,7 +227,7 @@ class JoinDialog(StepDialog):
         self._keys.addWidget(line)
 
     def _add_further_key(self) -> None:
-        """Add a line, which starts on a name that both tables have and that is no key yet."""
+        """Add a pair of join keys, preset to an unused column name that both tables have."""
         used = {line.theirs.key for line in self.key_lines}
         spare = [name for name in self.their_names if name not in used] or self.their_names
         name = next((name for name in spare if name in self.names), spare[0])

@@ -18,7 +18,7 @@ class OrderDialog(Dialog):
     def __init__(
         self, parent: QWidget, document: Document, names: Sequence[str], values: Sequence[str]
     ) -> None:
-        """Order the values that these columns share. Their ticks stay as they are."""
+        """Build the dialog that orders these columns' values, without changing which are used."""
         super().__init__(parent, "Put the values in order", Button.Ok | Button.Cancel)
         self._document, self._names = document, names
         self.values = QListWidget()

@@ -1,4 +1,4 @@
-"""The dialogs that restate one column: in bands, with values combined, or as flags."""
+"""The dialogs that recode one column: into bands, combined values, or yes-no columns."""
 
 from collections.abc import Sequence
 
@@ -100,7 +100,7 @@ class CombineDialog(NewColumnDialog):
         self._begin_group()
 
     def _groups(self) -> dict[str, list[str]]:
-        """Return the values of each group by its name, with those that are ticked now."""
+        """Return the values to combine, by group name, including those ticked at the moment."""
         groups = dict(self._finished_groups)
         if ticked := [value for value in self.values.ticked if value]:
             name = self.group.text().strip() or self.group.placeholderText()

@@ -9,7 +9,7 @@ _MOST_VALUES = 2_000  # the most distinct values that are listed for ticking
 
 
 class Recode(Enum):
-    """Names a dialog by its entry in the menus."""
+    """Lists the recoding dialogs, each with its title in the menus."""
 
     BANDS = "Bands…"
     COMBINE = "Combine values…"

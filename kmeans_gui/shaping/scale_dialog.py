@@ -54,7 +54,7 @@ class ScaleDialog(NewColumnDialog):
         return tuple(name for name in self.items.ticked if name)
 
     def _list_reversed(self, reverse: tuple[str, ...] | None) -> None:
-        """Show which items are reversed. None leaves that for the preview to find."""
+        """Show which items are reverse-scored. With None, the preview detects them."""
         self._reverse = reverse
         self.reversed.offer(dict.fromkeys(self._items, ""), reverse or ())
 

@@ -18,7 +18,7 @@ _TIP = "The last date moves on with each new file. The clock is never used."
 
 
 class SinceDate(QFrame):
-    """Appears while a formula is a "since" call, and writes the chosen end date into it."""
+    """Picks the date that a "days since" formula counts to, and writes it into the formula."""
 
     def __init__(self, table: Table, formulas: Callable[[], list[FormulaEdit]]) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The part of the summary's dialog that spreads a summary into a column for each value."""
+"""The controls of the Summarise dialog that pivot a summary into a column for each value."""
 
 from collections.abc import Callable, Sequence
 
@@ -23,7 +23,7 @@ _EMPTY_TIP = (
 
 
 class _SpreadLine(QFrame):
-    """One spread, whose values stay listed until the user changes what it goes across."""
+    """Edits one pivot. Its output columns stay fixed until the user changes what it pivots on."""
 
     def __init__(self, spread: Spread, names: list[str], changed: Callable[[], None]) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class _SpreadLine(QFrame):
 
 
 class SpreadBox(QWidget):
-    """Holds the two menus and the button that add a spread. The dialog places its `list`."""
+    """Holds the two menus and the button that add a pivot. The dialog lays out the added ones."""
 
     def __init__(
         self, table: Table, jobs: Jobs, changed: Callable[[], None], added: Callable[[Across], None]
@@ -71,7 +71,7 @@ class SpreadBox(QWidget):
         return tuple(line.spread for line in self.lines)
 
     def offer_for(self, per: str) -> None:
-        """Fill the menus for a summary with one row for each value of `per`."""
+        """Fill the pivot menus for a summary that groups by the column `per`."""
         table = self._table
 
         def work(job: Job) -> tuple[list[Across], list[str]]:
@@ -89,7 +89,7 @@ class SpreadBox(QWidget):
         self._jobs.start(JOB, "view", work, done)
 
     def follow(self, summaries: Sequence[Aggregate]) -> None:
-        """Offer to spread the step's present summaries too."""
+        """Offer the dialog's current aggregates as values to pivot, too."""
         if summaries != self._summaries:
             self._summaries = summaries
             self._offer_anew()

@@ -80,7 +80,7 @@ class StepBar(QFrame):
         self._fit_height()
 
     def _ask_where(self, button: QWidget, add: Callable[..., None], _: bool = False) -> None:
-        """Call `add`. If there is a summary, first ask whether the step goes before or after it."""
+        """Add a step, first asking whether it goes before or after any step that groups rows."""
         steps = self._document.recipe.steps
         summaries = [(i, step.group_key) for i, step in enumerate(steps) if step.group_key]
         if not summaries:

@@ -97,7 +97,7 @@ class StepEditor:
         self._open(dialog, lambda _: ticked, before)
 
     def recode(self, way: Recode, names: Sequence[str], before: int | None = None) -> None:
-        """Open the dialog that restates these columns in this way."""
+        """Open the chosen recoding dialog, such as bands or a scale score, for these columns."""
         name = names[0]
         match way:
             case Recode.BANDS:
@@ -180,7 +180,7 @@ class StepEditor:
         index: int | None,
         old: Step | None = None,
     ) -> None:
-        """Open a dialog, once a worker has made the table at that step and run `start_of`."""
+        """Open a step's dialog, once a worker has computed its input table and starting values."""
         document = self._document
         tables, working, recipe = document.reshaper.tables, document.working, document.recipe
         if tables is None or working is None:

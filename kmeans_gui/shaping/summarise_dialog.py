@@ -136,7 +136,7 @@ class SummariseDialog(StepDialog):
         return [self.per.key, *(summary.name for summary in self._summaries)]
 
     def _suggest(self, per: str) -> None:
-        """Fill in the form for `per`, unless the user has changed the present summaries."""
+        """Suggest aggregates for grouping by this column, unless the user has edited them."""
         frame = Frame.of(self.place.table.columns)
 
         def work(job: Job) -> tuple[Lines, tuple[Aggregate, ...]]:
@@ -155,7 +155,7 @@ class SummariseDialog(StepDialog):
         self.changed()
 
     def _answer(self, form: Form) -> None:
-        """Rewrite the formulas that come from the form."""
+        """Rewrite the aggregate formulas after the user changes a choice, such as the date."""
         assert self._sample
         summaries, per = self._summaries, self.per.key
         # If the user has not edited the formulas, generate them all again, so that the suggested
@@ -183,7 +183,7 @@ class SummariseDialog(StepDialog):
         self.way.offer({way: way for way in self._offers()})
 
     def _make_room(self, across: Across) -> None:
-        """Show a new spread. A series takes the place of the suggested summaries."""
+        """Show a new pivot. One over ordered values, like months, replaces suggested totals."""
         if across.is_series and self._summaries == self._suggested:
             self._replace(beside_a_spread(self._suggested))
         self.tabs.setCurrentIndex(1)

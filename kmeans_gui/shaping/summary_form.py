@@ -1,4 +1,4 @@
-"""The form of the Summarise dialog: when, which order, how much, and which lines count."""
+"""The Summarise dialog's questions: the date, order and amount columns, and which rows count."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -46,7 +46,7 @@ class _Ticks(Choice):
 
 
 class SummaryForm(QFrame):
-    """Shows a `Form`, and calls `answered` with the new one when the user changes an answer."""
+    """Shows the questions on how to summarise transactions, and reports each changed answer."""
 
     def __init__(
         self, titles: Mapping[str, str], since: QWidget, answered: Callable[[Form], None]
@@ -94,7 +94,7 @@ class SummaryForm(QFrame):
         self.show_form(self._form, None)
 
     def show_form(self, form: Form, lines: Lines | None) -> None:
-        """Show these answers. The form is disabled until `lines` gives it values to offer."""
+        """Show these answers in the controls, which are disabled until the data has loaded."""
         self._form, self._lines = form, lines
         self.setEnabled(lines is not None)
         columns = lines.columns if lines else []

@@ -53,7 +53,7 @@ class _ChartCard(QFrame):
 
 
 class _CurvesCard(_ChartCard):
-    """The curves of one series, with a link that switches between level and shape."""
+    """Shows the clusters' curves, with a link to cluster by their level or by their shape."""
 
     def __init__(self, document: Document) -> None:
         self.drawing, self._document = CurvesDrawing(), document

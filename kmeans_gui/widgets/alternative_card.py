@@ -1,4 +1,4 @@
-"""A button that shows another grouping: its title, its sizes and the columns that part it."""
+"""A button for an alternative clustering: its title, sizes and the columns that separate it."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,7 @@ class AlternativeCard(QPushButton):
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 12)
 
     def show_alternative(self, alternative: Alternative | None) -> None:
-        """Show the card with this content, or hide it for None."""
+        """Show an alternative clustering on the card, or hide the card for None."""
         self.alternative = alternative
         self.setVisible(alternative is not None)
         if alternative is None:
@@ -61,7 +61,7 @@ class AlternativeCard(QPushButton):
 
 
 class _SizeBar(QWidget):
-    """One bar, divided by the clusters' shares. It is grey, since colours mean present clusters."""
+    """Draws a bar divided by cluster sizes, in grey, as colours stand for the current clusters."""
 
     def __init__(self) -> None:
         super().__init__()

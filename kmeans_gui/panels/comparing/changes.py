@@ -1,4 +1,4 @@
-"""The Changes and Drift panels, which show after New data who moved and which columns shifted."""
+"""The Changes and Drift panels: which rows changed cluster in a new file, and what shifted."""
 
 from functools import partial
 
@@ -71,7 +71,7 @@ class ChangesPanel(Panel):
         self._title.say(f"{where} Click a count to see its rows." if moves else _NO_ID)
 
     def _arrange(self) -> None:
-        """Show the picture beside the table. With many clusters, a button turns it on."""
+        """Show the flow diagram beside the table or, with many clusters, only on request."""
         is_crowded = bool(self._table and len(self._table.ends) > _MOST_BESIDE_THE_PICTURE)
         self.swap.setVisible(is_crowded)
         for part in (self.picture, self._picture_menu):

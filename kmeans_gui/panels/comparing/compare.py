@@ -1,4 +1,4 @@
-"""The Compare panel: sets the current run against raw values, a pinned run, a column or itself."""
+"""The Compare panel: compares the clusters with another run, a column or a replication."""
 
 from collections.abc import Callable
 from functools import partial
@@ -167,7 +167,7 @@ class ComparePanel(Panel):
         )
 
     def _follow_pins(self) -> None:
-        """Compare with the last pin after one is added or removed. A renaming keeps the choice."""
+        """Compare with the latest stored run when one is added or removed, but not when renamed."""
         pinned, before = self.document.state.pinned, self._pinned
         if len(pinned) != len(before):
             self.document.compare_with(len(pinned) - 1 if pinned else None)

@@ -1,4 +1,4 @@
-"""The Runs panel, which lists the pinned runs, and the Other preparations panel."""
+"""The panels that list runs stored for comparison, and that refit with other preprocessing."""
 
 from dataclasses import replace
 from functools import partial
@@ -87,7 +87,7 @@ class RunsPanel(Panel):
 
     @property
     def _chosen(self) -> int | None:
-        """Return the index of the selected pin, or None if no pin is selected."""
+        """Return the index of the stored run that is selected in the list, or None."""
         lines = [index.row() for index in self.list.selectedIndexes()]
         return lines[0] - 1 if lines and 0 < lines[0] <= len(self._pinned) else None
 

@@ -1,4 +1,4 @@
-"""The Both runs table: two runs' sizes and means, with each cluster above its match."""
+"""The table that compares two runs' cluster sizes and means, each cluster above its match."""
 
 from kmeans_core.present.grid import Grid, Heading, Row
 from kmeans_core.present.result_grids import side_by_side

@@ -163,7 +163,7 @@ class DendrogramDrawing(KPicker):
 
 
 def _ticks(top: float, about: float) -> dict[str, float]:
-    """Return about so many round heights from 0 to `top`, each under its text."""
+    """Return roughly `about` round axis ticks from 0 to `top`, keyed by their labels."""
     rough = (top or 1) / max(about, 2)
     power = 10 ** np.floor(np.log10(rough))
     step = power * min((1, 2, 5, 10), key=lambda factor: abs(np.log(factor * power / rough)))

@@ -115,7 +115,7 @@ class Cloud(Overlay):
             self._paint_image(painter, to_device, target)
 
     def _row_of_pile(self, point: QPointF, reach: int, piles: Piles) -> int | None:
-        """Return the first row of the nearest pile that covers `point` or is within reach of it."""
+        """Return a row of the nearest marker of coinciding points that is within reach, or None."""
         across, down = self.getViewBox().viewPixelSize()
         distances = np.hypot((piles.x - point.x()) / across, (piles.y - point.y()) / down)
         distances[distances > np.maximum(reach, _radii(piles))] = np.inf
@@ -185,7 +185,7 @@ class Cloud(Overlay):
 
 
 def _radii(piles: Piles) -> Floats:
-    """Return each pile's radius in pixels, so that its area is in proportion to its rows."""
+    """Return the pixel radius of each marker of coinciding points, with area by their count."""
     least, most = _PILE_RADII
     roots = np.sqrt(piles.sizes)
     return np.maximum(least, roots * min(1.3 * least, most / roots[0]))

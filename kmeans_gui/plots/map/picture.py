@@ -64,7 +64,7 @@ def map_picture(
 
 
 def _on_own_rows(centers: Floats, x: Floats, y: Floats, labels: Ints) -> Floats:
-    """Return for each cluster a row near its centre, passing over the nearest, which may stray."""
+    """Return for each cluster the position of one of its rows near its centre, for its badge."""
     rows = sample_rows(len(labels), _BADGE_ROWS)
     places, moved = np.column_stack([x[rows], y[rows]]), centers.copy()
     known = np.isfinite(places).all(axis=1)

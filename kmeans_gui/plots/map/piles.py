@@ -16,7 +16,7 @@ _LEAST_HIDDEN = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Piles:
-    """Holds each distinct spot, from the largest pile to the smallest."""
+    """Holds each distinct position on the map and its row counts, the most crowded first."""
 
     x: Floats
     y: Floats
@@ -29,7 +29,7 @@ class Piles:
 
 
 def find_piles(x: Floats, y: Floats, codes: Ints) -> Piles | None:
-    """Return the piles, or None if few rows hide others or the spots are too many."""
+    """Group rows with equal coordinates. Return None if few coincide or the groups are too many."""
     sample = sample_rows(len(x), 4 * _MOST_SPOTS)
     tried = x[sample] + 1j * y[sample]
     tried = tried[np.isfinite(tried)]

@@ -61,7 +61,7 @@ class AnswersDrawing(Drawing):
         return max(float(each) * len(panel.labels), min(advance(panel.title), 3 * _WIDEST)) + _GAP
 
     def _lines(self, width: float) -> list[list[AnswerPanel]]:
-        """Return the panels of each line."""
+        """Divide the plot's panels into lines that fit this width."""
         lines: list[list[AnswerPanel]] = []
         free = 0.0
         for panel in self.panels:
@@ -127,7 +127,7 @@ class AnswersDrawing(Drawing):
                     painter.drawEllipse(point, 2.2, 2.2)
 
     def _wrapped(self, label: str, width: float) -> list[str]:
-        """Return the words that fit on a first line, and the others."""
+        """Split a label into the words that fit on a first line, and the rest."""
         first, *rest = wrapped(label.split(), int(width), self.fontMetrics()) or [""]
         return [first, " ".join(rest)]
 

@@ -1,4 +1,4 @@
-"""The chart of a series, with a curve for each cluster."""
+"""The line chart of each cluster's means across ordered columns, such as months."""
 
 from collections.abc import Sequence
 

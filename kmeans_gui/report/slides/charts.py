@@ -67,7 +67,7 @@ def _label_width(letters: int, size: float) -> float:
 
 
 def _dash_rows(deck: Deck, slide: Any, place: Box, is_clear: Sequence[bool]) -> None:
-    """Draw a dashed line down the left of `place`, except in rows where it would cross a label."""
+    """Draw a dashed line down a box's left edge, except in rows where it would cross a label."""
     top, row = place.top, place.height / len(is_clear)
     for is_drawn, rows in groupby(is_clear):
         bottom = top + row * len([*rows])
@@ -106,7 +106,7 @@ def _chart(
 def bar_chart(
     deck: Deck, slide: Any, place: Box, categories: Sequence[str], column: BarColumn, size: float
 ) -> None:
-    """Add bars that fill `place` in rows of equal height, each labelled with its own value."""
+    """Add a bar chart that fills a box with rows of equal height, each labelled with its value."""
     label, cells = column.measure.label, column.measure.values
     low, high = column.axis(place.width, size)
     if column.mark is not None:

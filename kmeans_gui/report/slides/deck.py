@@ -130,7 +130,7 @@ class Deck:
         return slide
 
     def _fill_holder(self, layout: Any, holder: Any, text: str, most: float = math.inf) -> None:
-        """Write in a placeholder in the template's style, in type of at `most` this size."""
+        """Write text in a slide's placeholder, in the template's style, shrinking it to fit."""
         model = layout.placeholders.get(idx=holder.placeholder_format.idx)
         words, usual = self._fitted(layout, model, text), self._fitted(layout, model, "").size
         holder.text_frame.text, size = words.text, min(words.size, most)
@@ -155,7 +155,7 @@ class Deck:
         return setter.cut(words, width, max(height, 2.4 * words.size))
 
     def emus(self, lengths: Sequence[float]) -> list[Emu]:
-        """Return lengths in the file's own unit."""
+        """Convert lengths in points to PowerPoint's unit (EMU), at the template's scale."""
         return [Emu(round(length * self.setter.scale * EMU_A_POINT)) for length in lengths]
 
     def text(

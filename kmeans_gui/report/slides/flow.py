@@ -55,7 +55,7 @@ def draw_flow(deck: Deck, slide: Any, area: Box, flow: Flow) -> None:
 
 
 def _scale(side: Sequence[tuple[Segment, int]], least: float, height: float) -> float:
-    """Return the most points for each row at which one side's bars and labels fit."""
+    """Return the largest bar height per data row at which one side of the flow diagram fits."""
     sizes = np.sort([rows for _, rows in side])[::-1]
     room = height - _GAP * (len(sizes) - 1) - least * np.arange(len(sizes))[::-1]
     return float((room / np.cumsum(sizes)).min())

@@ -91,7 +91,7 @@ def _panel(deck: Deck, slide: Any, place: Box, paragraphs: Sequence[Words]) -> N
 def _fitted_rows(
     deck: Deck, rows: Sequence[Sequence[Words]], widths: Sequence[float], height: float
 ) -> list[list[Words]]:
-    """Return the rows in the largest type at which each is at most `height` high, or else cut."""
+    """Return a table's rows in the largest font that fits their height, cutting text if need be."""
     own = [[*row] for row in rows]
 
     def fits(row: Sequence[Words]) -> bool:
@@ -125,7 +125,7 @@ def _table(
 
 
 def _name_width(deck: Deck, segments: Sequence[Segment], area: Box, share: float) -> float:
-    """Return the width for the names: at most this `share`, or more if they would be cut."""
+    """Return the width of the segment names' column: a share of the area, or more to avoid cuts."""
     longest = max(len(segment.name) for segment in segments)
     one_line = longest * 19.5 * deck.setter.letter + 4 * CELL_SIDE
     width = min(share * area.width, max(0.5 * share * area.width, one_line))
@@ -234,7 +234,7 @@ def _portrait(deck: Deck, slide: Any, area: Box, portrait: Portrait) -> None:
 
 
 def _indexes(deck: Deck, slide: Any, area: Box, portrait: Portrait, color: Color) -> None:
-    """Add a table for each group of lines. A dashed line through their bars marks all rows."""
+    """Add tables that compare one segment with all rows, with a dashed line at the average."""
     groups, heading, between = portrait.groups, 24, 12
     lines = [line for _, own in groups for line in own]
     longest = max(len(cell.text) for line in lines for cell in (line.value, line.whole))

@@ -24,7 +24,7 @@ _POINTS_A_CHARACTER = 15
 
 
 def under_lead(deck: Deck, lead: str, slide: Any = None) -> Box:
-    """Return the area that a section's lead paragraph leaves. Given a `slide`, write it there."""
+    """Return the area below a section's opening paragraph, and write that on any given slide."""
     if not lead:
         return deck.body
     words = Words(lead, 14 if len(lead) <= 240 else 11, muted=True)

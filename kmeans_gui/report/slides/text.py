@@ -124,7 +124,7 @@ class Typesetter:
         return own
 
     def paler(self, share: float) -> Color:
-        """Return the ink, moved towards the background by this share.
+        """Return the text colour, blended towards the background by this share.
 
         Text and lines take this in place of transparency, which not every program draws well.
         The saturation falls too, since a lighter navy would otherwise be a bright blue.

@@ -63,7 +63,7 @@ class RowsModel(QAbstractTableModel):
         return len(self.table.columns) + 1 + len(SCORE_COLUMNS) if self.table else 0
 
     def is_own(self, section: int) -> bool:
-        """Return whether the section is a column of the table, and not the cluster or a score."""
+        """Return whether a displayed column holds the table's data, not the cluster or a score."""
         return CLUSTER_COLUMN < section < self.columnCount() - len(SCORE_COLUMNS)
 
     def headerData(self, section: int, orientation: Any, role: int = DISPLAY) -> Any:
@@ -99,7 +99,7 @@ class RowsModel(QAbstractTableModel):
         return None
 
     def cluster(self, line: int, section: int = CLUSTER_COLUMN) -> int:
-        """Return a line's cluster or, in a score section, its second-nearest; -1 for none."""
+        """Return a shown row's cluster or, in a score column, its second-nearest; -1 for none."""
         if section != CLUSTER_COLUMN:
             return int(self.scores.second[self.order[line]]) if self.scores else -1
         return int(self.result.labels[self.order[line]]) if self.result else -1

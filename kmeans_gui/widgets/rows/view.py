@@ -59,7 +59,7 @@ class RowsView(QTableView):
     too_much_to_copy = Signal()
 
     def __init__(self, name: str, *, is_steady: bool = False) -> None:
-        """With `is_steady`, the Cluster column has its room before a result arrives."""
+        """Build the view. With `is_steady`, the Cluster column has its width before any result."""
         super().__init__(wordWrap=False)
         self._is_steady = is_steady
         self.setAccessibleName(name)

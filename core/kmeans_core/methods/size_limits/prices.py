@@ -18,6 +18,8 @@ _LEAST_EXPONENT = -60.0
 # enough.
 _MOST_STEPS = 20
 _WARMING = 16
+# Raising all prices alike changes nothing, so Newton's equations are singular without some damping.
+_LEAST_DAMPING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +98,9 @@ class Transport:
             slopes = (np.diag(sizes) - now.members @ now.chances.T)[free][:, free] / temperature
             # Levenberg damping keeps each price's step within `reach`, even if no row is near a
             # border.
-            slopes[np.diag_indices_from(slopes)] += error / reach
+            slopes[np.diag_indices_from(slopes)] += max(error / reach, _LEAST_DAMPING / temperature)
             prices = now.prices.copy()
-            prices[free] += np.linalg.lstsq(slopes, excess[free])[0]
+            prices[free] += np.linalg.solve(slopes, excess[free])
             prices = prices - prices.max() if quotas.exact else np.minimum(prices, 0)
             tried = self._spread(prices, temperature)
             if tried.value > now.value:

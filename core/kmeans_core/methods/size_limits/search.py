@@ -4,7 +4,9 @@ This is constrained k-means (Bradley, Bennett and Demiriz 2000), with prices in 
 program. Several starts compete on a small sample, and the best is refined on a larger one.
 """
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,16 +20,25 @@ from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.methods.size_limits.prices import Transport
 from kmeans_core.numerics.blocks import approximate_median, lift_centers, lift_rows
 
-_STARTS = 10
-# For each round: how many of the best runs go on, the rows sampled, and the most iterations. With
-# these, tests/benchmarks/segments.py finds costs within 1% of k-means-constrained's.
-_ROUNDS = ((_STARTS + 1, 1_000, 8), (3, 2_500, 20), (1, 30_000, 30))
+# The fewest and the most fresh starts, and the number of centres that they have in all. The more
+# clusters there are, the less the starts differ in cost.
+_STARTS, _CENTERS_TRIED = (2, 10), 200
 # A sample has at least this many rows for each cluster.
 _ROWS_A_CLUSTER = 40
 _SETTLED = 1e-4  # iterations end when one lowers the cost by less than this share
-# The temperature of the soft assignment, as a share of one column's variance inside the clusters.
-# At about 2, rows would be shared so evenly that the centres would merge.
-_WARMTH = 0.05
+
+
+class _Round(NamedTuple):
+    rows: int  # the size of the sample
+    iterations: int  # the most for each run
+    # The temperature of the soft assignment, as a share of one column's variance inside the
+    # clusters. Warmer prices are found in fewer steps, but at about 2 the centres would merge.
+    warmth: float
+
+
+# With these, tests/benchmarks/segments.py finds costs within 1% of k-means-constrained's.
+_ROUNDS = _Round(1_000, 8, 0.2), _Round(2_500, 20, 0.2), _Round(30_000, 30, 0.05)
+_KEPT = 0.25  # the share of the runs that go on to the next round
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +55,15 @@ def constrained_kmeans(
 ) -> ConstrainedRun:
     """Return the best run found that meets `bounds`. `start` holds the unconstrained centres."""
     k, runs = len(start), list[ConstrainedRun]()
-    for done, (kept, size, iterations) in enumerate(_ROUNDS):
+    for done, stage in enumerate(_ROUNDS):
         progress.report("Fitting the sizes", done / len(_ROUNDS))
-        rows = sample_rows(len(points), max(size, _ROWS_A_CLUSTER * k), seed)
+        rows = sample_rows(len(points), max(stage.rows, _ROWS_A_CLUSTER * k), seed)
         sample, shares = points[rows], weights[rows] / weights[rows].sum()
         if not runs:
             starts = [start, *_fresh_starts(sample, shares, k, seed, progress)]
             runs = [ConstrainedRun(PricedCenters(centers, np.zeros(k))) for centers in starts]
-        runs = [_lloyd(sample, shares, run, bounds, iterations, progress) for run in runs[:kept]]
-        runs.sort(key=lambda run: run.cost)
+        runs = [_lloyd(sample, shares, run, bounds, stage, progress) for run in runs]
+        runs = sorted(runs, key=lambda run: run.cost)[: math.ceil(_KEPT * len(runs))]
     return runs[0]
 
 
@@ -62,7 +73,8 @@ def _fresh_starts(points: Floats, weights: Floats, k: int, seed: int, progress: 
     if len(rows.distinct(k, progress)) <= k:
         return np.empty((0, k, points.shape[1]))
     sample = SearchSample.whole(rows, weights * len(weights), progress)
-    sample, starts = kmeans_plus_plus(sample, _STARTS, k, np.random.default_rng(seed), progress)
+    count = int(np.clip(_CENTERS_TRIED // k, *_STARTS))
+    sample, starts = kmeans_plus_plus(sample, count, k, np.random.default_rng(seed), progress)
     return starts + sample.origin
 
 
@@ -71,16 +83,16 @@ def _lloyd(
     weights: Floats,
     run: ConstrainedRun,
     bounds: Bounds,
-    iterations: int,
+    stage: _Round,
     progress: Progress,
 ) -> ConstrainedRun:
     """Improve a run by turns: find cost offsets that meet the limits, then move the centres."""
     origin = approximate_median(points)
     lifted = lift_rows(points.T, origin, np.float64)
     centers, prices, cost = run.rule.centers - origin, run.rule.prices, np.inf
-    for _ in range(iterations):
+    for _ in range(stage.iterations):
         costs = lift_centers(centers, np.float64) @ lifted
-        temperature = _temperature(costs, points.shape[1])
+        temperature = _temperature(costs, stage.warmth / points.shape[1])
         quotas, tolerance = bounds.quotas(prices), bounds.least / 100
         spread = Transport(costs, weights, quotas, tolerance, progress).balanced(
             prices, temperature
@@ -96,8 +108,8 @@ def _lloyd(
     return ConstrainedRun(PricedCenters(centers + origin, prices), cost, temperature)
 
 
-def _temperature(costs: Floats, width: int) -> float:
-    """Return the softmax temperature, in proportion to the median row's squared distance.
+def _temperature(costs: Floats, share: float) -> float:
+    """Return the softmax temperature, as a share of the median row's squared distance.
 
     The median keeps outliers from raising it. Where most rows lie exactly on a centre it is 0, and
     a tenth of the mean squared distance is used instead.
@@ -106,4 +118,4 @@ def _temperature(costs: Floats, width: int) -> float:
     typical = np.sort(some.min(axis=0))[some.shape[1] // 2]
     if typical < 1e-9 * some.mean(axis=0).min():
         typical = some.mean(axis=0).min() / 10
-    return _WARMTH * float(typical) / width or 1.0
+    return share * float(typical) or 1.0

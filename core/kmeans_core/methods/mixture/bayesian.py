@@ -23,7 +23,15 @@ from kmeans_core.numerics.smoothing import jitter
 _MOST_CELLS = 3_000_000
 _MOST_TURNS = 100
 _PATIENCE = 4  # how many more numbers of clusters are tried after the best one so far
-_SETTLED = 1e-3  # a fit ends when a row's mean log-likelihood changes by less than this
+# The gains in the lower bound, for each cell, below which a trial and then the last fit end. In 20
+# columns the first is scikit-learn's tolerance for a Gaussian mixture.
+_ROUGH_GAIN, _FINE_GAIN = 5e-5, 1e-5
+
+
+class _Start(GaussianMixture):
+    """A Gaussian mixture that need not converge, since the Bayesian fit carries it on."""
+
+    most_work = 5e8  # more took as long as it saved the Bayesian fit, on a table of 30 columns
 
 
 class BayesianMixture(GaussianMixture):
@@ -39,10 +47,15 @@ class BayesianMixture(GaussianMixture):
 
     def fit(self, k: int, progress: Progress) -> Fit:
         progress.report("Fitting the mixture")
-        return self.refit(k, progress)
+        return self._fit(1, k, progress)
+
+    def refit(self, k: int, progress: Progress) -> Fit:
+        """Start from all k clusters. As with other methods, a draw does not choose k again."""
+        return self._fit(k, k, progress)
 
     @one_blas_thread()
-    def refit(self, k: int, progress: Progress) -> Fit:
+    def _fit(self, fewest: int, most: int, progress: Progress) -> Fit:
+        """Return the best fit that starts with `fewest` to `most` clusters in use."""
         points, seed = self.points, self.seed
         limit = max(SEARCH_ROWS, min(TABLE_ROWS, _MOST_CELLS // points.shape[1]))
         rows = np.random.default_rng(seed).permutation(sample_rows(len(points), limit, seed))
@@ -60,9 +73,10 @@ class BayesianMixture(GaussianMixture):
         axes = axes @ _main_whitening(tame @ axes)
         leaves_axes_out, axes = axes.shape[1] > MOST_AXES, axes[:, :MOST_AXES]
         white = ((smooth - np.median(sample, axis=0)) @ axes).clip(-FURTHEST, FURTHEST)
-        starts = GaussianMixture(smooth[:SEARCH_ROWS], seed)
-        model = _most_evident(white[:SEARCH_ROWS], starts, min(k, distinct), progress)
-        model.set_params(tol=model.tol / 10)
+        starts = _Start(smooth[:SEARCH_ROWS], seed)
+        counts = range(min(fewest, distinct), min(most, distinct) + 1)
+        model = _most_evident(white[:SEARCH_ROWS], starts, counts, progress)
+        model.set_params(tol=_FINE_GAIN * white.size)
         model = _fitted(model, white, model.predict_proba(white), progress)
         # Take the centres from the rows themselves, as the model knows only the directions along
         # its axes.
@@ -76,14 +90,14 @@ class BayesianMixture(GaussianMixture):
         return Fit(mixture, mixture.assign(points, progress), tuple(notices))
 
 
-def _most_evident(rows: Floats, starts: GaussianMixture, most: int, progress: Progress) -> Any:
+def _most_evident(rows: Floats, starts: _Start, counts: range, progress: Progress) -> Any:
     """Return the `BayesianGaussianMixture` of whitened rows that has the most evidence.
 
     Left alone, it takes thousands of turns to empty a needless cluster, and often never does.
-    So it starts from every number of clusters in use, until more have stopped helping.
+    So it starts with each of `counts` clusters in use, until more have stopped helping.
     """
-    fits = []
-    for used in range(1, most + 1):
+    fits, most = [], counts[-1]
+    for used in counts:
         progress.report(f"Trying {used} of up to {most} clusters", used / most)
         memberships = starts.refit(used, progress).assignment.memberships
         assert memberships is not None
@@ -92,14 +106,12 @@ def _most_evident(rows: Floats, starts: GaussianMixture, most: int, progress: Pr
             covariance_prior=np.eye(rows.shape[1]),
             mean_precision_prior=0.1,  # the default prior of 1 would merge small, distant clusters
             reg_covar=LEAST_VARIANCE,
-            # Scale the tolerance by the number of rows, since this model's lower bound is a sum and
-            # not a mean.
-            tol=_SETTLED * len(rows) / 2,
+            tol=_ROUGH_GAIN * rows.size,  # this model's lower bound is a sum, and not a mean
         )
         start = np.pad(memberships, [(0, 0), (0, most - memberships.shape[1])])
         fits.append(_fitted(model, rows, start, progress))
         best = int(np.argmax([fit.lower_bound_ for fit in fits]))
-        if used - best > _PATIENCE:
+        if used - counts[best] >= _PATIENCE:
             break
     return fits[best]
 

@@ -50,6 +50,7 @@ class GaussianMixture(Method):
     uses_distance = uses_column_weights = False
     draws_ellipses = has_sql = takes_row_weights = maximizes_likelihood = True
     curve_is_cost = False
+    most_work: ClassVar[float] = np.inf  # the multiplications allowed for one run of EM
 
     def fit(self, k: int, progress: Progress) -> Fit:
         progress.report("Fitting the mixture")
@@ -142,7 +143,7 @@ class GaussianMixture(Method):
     @memoize
     def _search(self, progress: Progress) -> MixtureSearch:
         form = COVARIANCE_FORMS[self.covariance]
-        return MixtureSearch(self._reading(progress).data, form, self.seed)
+        return MixtureSearch(self._reading(progress).data, form, self.seed, None, self.most_work)
 
     @memoize
     @one_blas_thread()

@@ -50,10 +50,14 @@ class MixtureSearch:
     """Fits any number of classes to one set of observations, and remembers each fit."""
 
     def __init__(
-        self, data: Observations, form: CovarianceForm, seed: int, starts: int | None = None
-    ) -> None:
-        """Set up the search. Without `starts`, a smaller table gets more of them."""
-        self.seed, self._starts = seed, starts
+        self, data: Observations, form: CovarianceForm, seed: int, starts: int | None = None,
+        most_work: float = np.inf,
+    ) -> None:  # fmt: skip
+        """Set up the search. Without `starts`, a smaller table gets more of them.
+
+        `most_work` cuts each run of EM short, after about that many multiplications.
+        """
+        self.seed, self._starts, self._most_work = seed, starts, most_work
         self._rough_gain, self._fine_gain = _FOR_NUMBERS if data.width else _FOR_ANSWERS
         self.whole = EM(data, form)
         self.table = self._on_sample(self.whole, TABLE_ROWS)
@@ -70,7 +74,8 @@ class MixtureSearch:
         em = self._searched
         starts = self._first_sums(k, progress)
         tolerance = self._rough_gain * len(em.data)
-        sums, found = em.converge(starts, tolerance, _MOST_CYCLES, progress)
+        cycles = _cycles_within(self._most_work, em, starts)
+        sums, found = em.converge(starts, tolerance, cycles, progress)
         ranks = em.ranks(sums, found)
         at_best = int((ranks > ranks.max() - max(_SAME_OPTIMUM, 5 * tolerance)).sum())
         return Solution(sums[[ranks.argmax()]], len(starts), at_best)
@@ -145,8 +150,12 @@ class MixtureSearch:
         return [self._space, white, least_kurtosis_projection(white)]
 
     def _refined(self, found: Solution, em: EM, progress: Progress) -> Solution:
-        # An EM cycle has three steps, each of two matrix products.
-        work = len(em.data) * em.n_features * found.sums.shape[1] * 6
-        cycles = int(np.clip(_WORK_TO_REFINE / work, _FEWEST_CYCLES, _MOST_CYCLES))
+        cycles = _cycles_within(min(self._most_work, _WORK_TO_REFINE), em, found.sums)
         sums, _ = em.converge(found.sums, self._fine_gain * len(em.data), cycles, progress)
         return replace(found, sums=sums)
+
+
+def _cycles_within(work: float, em: EM, sums: Floats) -> int:
+    """Return how many EM cycles from the starts `sums` take about `work` multiplications."""
+    # A cycle has three steps, each of two matrix products.
+    return int(np.clip(work / (6 * len(em.data) * sums.size), _FEWEST_CYCLES, _MOST_CYCLES))

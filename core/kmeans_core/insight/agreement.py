@@ -87,6 +87,6 @@ def _agreement(counts: Floats) -> float:
 
 
 def drivers(per_prepared_column: Floats, spans: dict[str, slice]) -> dict[str, float]:
-    """Sum the shares of the prepared columns by their table column, largest first."""
+    """Add up the encoded columns' shares for each original column, and sort them largest first."""
     shares = {name: float(per_prepared_column[span].sum()) for name, span in spans.items()}
     return dict(sorted(shares.items(), key=lambda item: -item[1]))

@@ -31,9 +31,10 @@ class Moves:
 
     @classmethod
     def of(cls, places: Ints, earlier: Ints, current: Ints, same: Mask) -> "Moves":
-        """Count the moves, given each new row's index among the earlier rows (or -1) in `places`.
+        """Count the rows that went from each cluster of an earlier file to each of a new one.
 
-        `same[i, j]` says whether earlier cluster i is present cluster j.
+        `places` has each new row's index among the earlier rows, or -1. `same[i, j]` says whether
+        earlier cluster i is present cluster j.
         """
         previous = np.append(earlier, ABSENT)[places].astype(np.int32)
         is_gone = np.ones(len(earlier) + 1, bool)

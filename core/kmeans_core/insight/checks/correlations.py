@@ -46,10 +46,9 @@ def correlations(preparation: Preparation, prepared: Prepared) -> tuple[list[str
 def check_correlations(
     recipe: Recipe, preparation: Preparation, prepared: Prepared, progress: Progress = SILENT
 ) -> Iterator[Notice]:
-    """Yield a notice if used columns are strongly correlated.
+    """Yield a notice if clustered columns are strongly correlated.
 
-    The columns of a battery or a series are skipped, since they are meant to agree, and so are
-    a place's.
+    Ratings on one scale, time series and coordinates are skipped, since they are meant to agree.
     """
     rated = {name for names in (*recipe.batteries, *recipe.series) for name in names}
     rated |= {name for place in preparation.places for name in place.names}

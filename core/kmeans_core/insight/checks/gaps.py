@@ -1,4 +1,4 @@
-"""Writes notices about gaps, and about codes such as 999 that may mean "missing"."""
+"""Writes notices about missing values, and about codes such as 999 that may mean "missing"."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -33,9 +33,9 @@ _FEWEST_TO_COMPARE, _MOST_OTHER_COLUMNS = 10, 60
 def check_gaps(
     source: Table, table: Table, recipe: Recipe, prepared: Prepared, progress: Progress
 ) -> Iterator[Notice]:
-    """Yield notices about missing marks, and rows that were left out or placed despite gaps.
+    """Yield notices about codes for "missing", and about incomplete rows, kept or left out.
 
-    `table` is `source` with the recipe's kinds and missing marks applied.
+    `table` is `source` with the chosen column types and missing-value codes applied.
     """
     yield from _marks(source, table, recipe)
     used = (table.column(choice.name) for choice in recipe.used)
@@ -87,7 +87,7 @@ def _marks_in_words(recipe: Recipe, choices: list[ColumnChoice]) -> str:
 
 
 def _using_as_values(recipe: Recipe, marked: list[ColumnChoice]) -> Fix:
-    """Return a fix that reads the marked values as data again.
+    """Return a suggested action that reads values marked as "missing" as data again.
 
     It also drops any order, since an answer such as "Don't know" has no place in one.
     """

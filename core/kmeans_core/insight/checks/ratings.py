@@ -1,4 +1,4 @@
-"""Writes notices about ratings: those without their order, and people's habits in giving them."""
+"""Writes notices about ratings that are read without their order, and about response styles."""
 
 from collections.abc import Iterator
 
@@ -23,9 +23,9 @@ _LEVEL_KEPT = {
 
 
 def check_rating_order(table: Table, recipe: Recipe) -> Iterator[Notice]:
-    """Yield a notice if ratings in words are clustered on as plain categories, with a fix.
+    """Yield a notice if ratings in words are clustered on as unordered categories, with a fix.
 
-    A complete set-up reads them so. It is not mentioned if the user named the column's kind.
+    That happens when the user gives all settings. A column whose type the user chose is skipped.
     """
     names, ordered = [], recipe
     for choice in (choice for choice in recipe.used if choice.kind is None):
@@ -42,7 +42,7 @@ def check_rating_order(table: Table, recipe: Recipe) -> Iterator[Notice]:
 def check_ratings(
     table: Table, recipe: Recipe, preparation: Preparation, prepared: Prepared
 ) -> Iterator[Notice]:
-    """Yield notices that say how high raters and one-answer rows were handled, with a fix."""
+    """Yield notices on how people who rate all high, or give one answer to all, were handled."""
     batteries = preparation.rules.batteries
     if not batteries:
         return

@@ -1,4 +1,4 @@
-"""Writes the notice that says how a series is compared, with a button for the other way."""
+"""Writes the notice that says whether time series are compared by level or by shape."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from kmeans_core.recipe.recipe import Recipe
 
 
 def check_series(recipe: Recipe, preparation: Preparation) -> Iterator[Notice]:
-    """Yield a notice if any series is clustered on."""
+    """Yield a notice on whether time series are clustered by level or shape, if any are used."""
     if not (series := preparation.rules.series):
         return
     ranges = " and ".join(f"{recipe.title(s[0])} to {recipe.title(s[-1])}" for s in series)

@@ -26,8 +26,8 @@ def check_set_up(
 ) -> Iterator[Notice]:
     """Yield the notices of every check on the data and settings.
 
-    `table` is `source` with the recipe's kinds, missing marks and orders applied. The recipe
-    must have its word for the rows filled in.
+    `table` is `source` with the chosen types, missing-value codes and orders applied.
+    `recipe.rows_are`, the noun for the rows, must be filled in.
     """
     yield from check_row_weights(table, recipe)
     yield from check_rating_order(table, recipe)

@@ -25,7 +25,7 @@ def can_be_totalled(found: Profile) -> bool:
 
 
 def main_amount(profiles: Sequence[Profile], steps: Sequence[Step]) -> NumberProfile | None:
-    """Return the best column to total: money if there is any, and else a sum made by a step.
+    """Return the best column to total by cluster: money if any, or else a sum made by grouping.
 
     Among several, the largest total wins, since the others are often its parts.
     """

@@ -31,7 +31,7 @@ _MOST_TERMS = 50
 def repeats(
     used: Sequence[Column], others: Sequence[Column], rows: Ints, progress: Progress
 ) -> dict[str, tuple[str, ...]]:
-    """Map each of `others` that duplicates used columns to their names, judged on `rows`."""
+    """Map each unused column that duplicates clustered columns to the names of those."""
     values = np.column_stack([_values(column, rows) for column in used])
     ranks = unit_columns(np.apply_along_axis(ranks_of, 0, values))
     numbers = np.flatnonzero([column.numbers is not None for column in used])
@@ -63,9 +63,9 @@ def _values(column: Column, rows: Ints) -> Floats:
 
 
 def _rough_closeness(values: Floats, are_levels: bool, ranks: Floats) -> Floats:
-    """Return a quick score of how closely `values` relates to each column of `ranks`.
+    """Return a quick score of how closely one column relates to each of some ranked columns.
 
-    Gaps distort it, so it only shortlists columns for the exact test.
+    Missing values distort it, so it only shortlists columns for the exact test.
     """
     if not are_levels:
         return np.abs(unit_columns(ranks_of(values)[:, None])[:, 0] @ ranks)

@@ -175,7 +175,7 @@ def rate_intervals(found: CategoryProfile, level: int) -> tuple[Floats, Floats]:
 
 
 def phi_squared(shares: Floats) -> float:
-    """Return Pearson's χ² for each row of the data, from a table of shares that add up to 1."""
+    """Return φ², Pearson's χ² divided by n, for a contingency table of shares that add up to 1."""
     expected = np.outer(shares.sum(axis=1), shares.sum(axis=0))
     return float(((shares - expected) ** 2 / expected).sum())
 

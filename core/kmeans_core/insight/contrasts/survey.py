@@ -35,7 +35,7 @@ class SurveyDesign:
     units_in_stratum: Ints
 
     def totals(self, cells: Ints, n_cells: int, scores: Floats | None) -> "csc_array":
-        """Return each unit's sum of `scores` in each cell. Rows in cell -1 are left out."""
+        """Return the sum of `scores` by sampling unit and category. Category -1 is left out."""
         from scipy.sparse import csc_array
 
         rows = np.flatnonzero(cells >= 0)
@@ -91,7 +91,8 @@ class SurveyMeans:
         return cls(design, means, influences, design.covariance(influences))
 
     def in_place_of(self, spread: Spread) -> Spread:
-        """Return `spread` with the design's standard errors and degrees of freedom."""
+        """Return a column's spread with the survey design's standard errors and degrees of
+        freedom."""
         return replace(spread, errors=self.errors, freedom=self.freedom)
 
     @property

@@ -39,7 +39,7 @@ _OF_THE_FORM: dict[str, Measure] = {"when": "recency", "order": "frequency", "sp
 
 
 def measures_of_steps(steps: Sequence[Step], used: Collection[str]) -> dict[str, Measure]:
-    """Return the measure of each `used` column whose formula shows one.
+    """Return what each clustered column measures, such as spend, where its formula shows that.
 
     If two columns are both a spend, say, neither counts as one: "big spenders" could mean either.
     """
@@ -61,7 +61,7 @@ def measures_of_steps(steps: Sequence[Step], used: Collection[str]) -> dict[str,
 
 
 def share_labels(steps: Sequence[Step]) -> dict[str, str]:
-    """Map each share of a spread across a category to words such as "Coffee share"."""
+    """Return labels such as "Coffee share" for the columns of shares that a pivot made."""
     found = {}
     for step in steps:
         for name, whole in _parsed(step.column_formulas()).items():
@@ -84,7 +84,10 @@ def _parsed(formulas: Mapping[str, str]) -> dict[str, Part]:
 def _of_summaries(
     texts: Mapping[str, str], parts: Mapping[str, Part], added: Mapping[str, Part], per: str
 ) -> dict[str, Measure]:
-    """Return the measures of a summary's columns. `added` has the formulas of earlier steps."""
+    """Return what each aggregated column measures, such as spend, judged by its formula.
+
+    `added` has the formulas of the columns that were computed before the grouping.
+    """
     found = {name: m for name, part in parts.items() if (m := _of_summary(part, added))}
     summaries = tuple(Aggregate(name, formula) for name, formula in texts.items())
     if summaries and is_from_form(summaries):

@@ -41,7 +41,7 @@ _PER_CHARACTER, _PER_EXTRA_CHARACTER = 0.003, 0.015
 
 
 class Chooser:
-    """Holds a run's profiles, and chooses each cluster's phrases from them."""
+    """Chooses the phrases of each cluster's name, from the columns' statistics by cluster."""
 
     def __init__(self, profiles: Sequence[Profile], subjects: Mapping[str, Subject]) -> None:
         self._subjects, self.copies = subjects, Copies()
@@ -127,7 +127,8 @@ class Chooser:
             yield from phrases_of(found, self._subjects[found.column.name], cluster)
 
     def _worth(self, phrase: Phrase, cluster: int) -> float:
-        """Return what a phrase adds to a name, apart from telling clusters apart and its length."""
+        """Score a phrase for a cluster's name by its effect size, less penalties such as for
+        hedges."""
         known = phrase.profiles[0].known[cluster] / max(1, self._sizes[cluster])
         worth = _FOR_SIZE * min(phrase.size, 1.5) + 0.02 * min(phrase.size, 5) - (1 - known) / 2
         worth += _FOR_A_SET * min(np.log2(len(phrase.profiles)), 3)
@@ -159,13 +160,16 @@ class Chooser:
 
 
 def _telling(squares: Floats) -> Floats:
-    """Score names by their squared margins, of shape (names, rivals). Large margins level off."""
+    """Score how well each candidate name tells a cluster from the others, the nearest above all.
+
+    `squares` holds squared differences, in shape (names, other clusters). Large ones level off.
+    """
     ruled_out = 1 - np.exp(-np.sqrt(squares) / 0.6)
     return 2 * ruled_out.min(axis=1) + ruled_out.mean(axis=1)
 
 
 def _place_in_a_name(phrase: Phrase) -> tuple[int, float]:
-    """Return a key that puts "new, frequent, big spenders" in order, and others by their size."""
+    """Return a sort key for a name's phrases: "new, frequent, big spenders", others by effect."""
     if phrase.measure in OF_CUSTOMERS:
         return OF_CUSTOMERS.index(phrase.measure), 0.0
     if phrase.measure == "age":

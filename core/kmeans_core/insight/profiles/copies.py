@@ -31,7 +31,7 @@ class Copies:
     def without(
         self, ranked: Sequence[Profile], limit: int, first: Sequence[Profile] = ()
     ) -> list[Profile]:
-        """Return `first`, and then those of `ranked` that copy no earlier one, up to `limit`."""
+        """Return up to `limit` columns: `first`, then the top ranked that copy no earlier one."""
         chosen = [*first[:limit]]
         for found in ranked[: _CANDIDATES * limit]:
             if len(chosen) < limit and not any(self.are(found, other) for other in chosen):

@@ -27,7 +27,7 @@ class Groups:
         return divide(self.masses, self.masses[-1])
 
     def for_column(self, values: Floats) -> "Groups":
-        """Return these groups, but without their weights if the values are the weights themselves.
+        """Return this aggregator, but unweighted if the column is the column of weights itself.
 
         Revenue weighted by revenue would be neither its mean nor its total.
         """

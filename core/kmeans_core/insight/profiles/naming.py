@@ -50,7 +50,7 @@ def used_profiles(
     progress: Progress,
     steps: Sequence[Step] = (),
 ) -> list[Profile]:
-    """Return the profile of each column that was clustered on. `steps` made the table."""
+    """Return the means or shares by cluster of each column that was clustered on."""
     subjects = subjects_of(table.columns, [*preparation.spans], preparation.rules, steps)
 
     def describe(step: ColumnStep) -> Profile | None:
@@ -130,7 +130,7 @@ def telling_level_of(found: CategoryProfile, cluster: int) -> int:
 
 
 def _subjects(profiles: Sequence[Profile]) -> dict[str, Subject]:
-    """Return each profile's subject, and work out from the column alone any that is missing."""
+    """Return how to word each column in a cluster's name, inferring that where it is not given."""
     lacking = [found.column.name for found in profiles if found.subject is None]
     columns = [found.column for found in profiles]
     alone = subjects_of(columns, lacking, RowRules(), ()) if lacking else {}
@@ -197,7 +197,8 @@ def _contrast(found: Profile, cluster: int, others: list[int]) -> float:
 
 
 def _figure(found: Profile, subject: Subject, cluster: int) -> str:
-    """Return a cluster's mean or share in words, where plain words do not tell it apart."""
+    """Return words such as "age around 42", for a cluster that "high" or "low" cannot single
+    out."""
     trait = _trait(found, subject, cluster)
     if isinstance(found, NumberProfile):
         return f"{subject.label} around {trait.value}"

@@ -83,7 +83,7 @@ _COMPARISONS: dict[Measure, tuple[str, str, str]] = {
 
 
 class Clause(NamedTuple):
-    """Holds a part of a sentence. Clauses with the same `frame` can share it."""
+    """Holds a clause such as "have {} than average", with the words that fill it."""
 
     frame: str  # the clause with {} for its object, such as "have {} than average"
     object: str  # the words that fill the clause, such as "higher income"
@@ -139,7 +139,7 @@ def extent_of(profiles: Iterable[Profile], cluster: int) -> float:
 def graded(
     profiles: tuple[NumberProfile, ...], standings: Floats, cluster: int, ladder: Ladder, label: str
 ) -> Phrase | None:
-    """Return the phrase for a cluster's place among the `standings`, or None if all are alike.
+    """Return a phrase that grades a cluster from very low to very high, or None if all are alike.
 
     "High" means that no cluster is clearly higher. One that is above average but below another is
     "fairly high", and one near the average with clusters on both sides is "medium".
@@ -240,7 +240,8 @@ def _of_numbers(found: NumberProfile, subject: Subject, cluster: int) -> Phrase 
         phrase = replace(phrase, frame="less recent", rung=0)
 
     def exactly(frame: str, clause: Clause, holds: np.ndarray, joiner: str = "") -> Phrase:
-        """Return a statement in the column's own terms, which is true of the clusters `holds`."""
+        """Return a phrase in the column's own terms, which is true of the clusters marked in
+        `holds`."""
         margins = np.nan_to_num(np.abs(standings - standings[cluster]), nan=MUCH) * ~holds[:-1]
         return Phrase((found,), frame, label, clause, margins, size, False, joiner,
                       measure=measure)  # fmt: skip
@@ -287,7 +288,8 @@ def _of_levels(found: CategoryProfile, subject: Subject, cluster: int) -> Iterat
 
 
 def _share_phrase(found: Profile, shares: Floats, cluster: int) -> Iterator[Phrase]:
-    """Yield a phrase without words for a share that is clearly above another cluster's."""
+    """Yield a scored phrase, to be worded later, if a cluster's share is clearly above
+    another's."""
     masses = found.masses[:-1] if found.masses.ndim == 1 else found.masses[:-1].sum(axis=1)
     if np.isnan(own := shares[cluster]):
         return

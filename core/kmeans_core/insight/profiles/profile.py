@@ -172,7 +172,7 @@ def quartiles(values: Floats, members: list[Ints], weights: Floats | None) -> Fl
 
 
 def _beyond_chance(share: float, known: Ints) -> float:
-    """Return the adjusted R²: `share` without what a random split of these rows would explain."""
+    """Return the adjusted R²: the explained variance, less what a random split would explain."""
     chance = (np.count_nonzero(known[:-1]) - 1) / max(1, int(known[-1]) - 1)
     return max(0.0, float((share - chance) / (1 - chance))) if chance < 1 else 0.0
 

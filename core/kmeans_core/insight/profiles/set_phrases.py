@@ -1,4 +1,4 @@
-"""Words how a cluster stands in several columns at once: in a series, or in a family of columns."""
+"""Words how a cluster stands in a whole time series, or in a set of related columns."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ _STEEPER = 1.5  # a trend is steep or slow if it differs from all others by this
 
 
 class Family:
-    """Holds number columns that one phrase can speak of, where a cluster is alike in all."""
+    """Holds related number columns that one phrase, such as "high purchases overall", can cover."""
 
     def __init__(self, members: Sequence[NumberProfile], label: str) -> None:
         self.members, self._label = tuple(members), label
@@ -170,7 +170,7 @@ def _number(label: str) -> int:
 
 
 def _family_keys(subject: Subject) -> Iterator[tuple[str, int]]:
-    """Yield the shared words of each family of a column, with any battery's number."""
+    """Yield a key for each set of related columns that a column may be in, such as "ratings"."""
     yield "", -1
     if subject.battery is not None:
         yield "ratings", subject.battery

@@ -44,7 +44,7 @@ def labels_of_long_names(table: Table) -> dict[str, str]:
 def automatic_labels(
     columns: Sequence[Column], longest: int = LONGEST, taken: Collection[str] = ()
 ) -> dict[str, str]:
-    """Map each column's name to the label that the app gives it, which is none of `taken`."""
+    """Map each column's name to an automatic short label, avoiding labels that are in use."""
     # Find the tick columns, whose names are answers such as "YouTube" and must keep their spelling.
     answers = {c.name for c in columns if c.kind == "category" and is_mark(c)}
     labels = short_labels([column.name for column in columns], longest, answers)

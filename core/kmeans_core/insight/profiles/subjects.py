@@ -49,7 +49,7 @@ class Subject:
 def subjects_of(
     columns: Sequence[Column], used: Sequence[str], rules: RowRules, steps: Sequence[Step]
 ) -> dict[str, Subject]:
-    """Return the subject of each `used` column. `columns` are all those of the working table."""
+    """Return each clustered column's label and what it measures, for wording clusters' names."""
     labels, by_name = labels_of(columns), {column.name: column for column in columns}
     built, shares = measures_of_steps(steps, used), share_labels(steps)
     may_be_ranked = any(_last_place(by_name[name]) for name in used)
@@ -89,7 +89,7 @@ def sampled(values: np.ndarray) -> Floats:
 
 
 def _measure(column: Column, label: str) -> Measure:
-    """Return what a column of the file measures."""
+    """Return what kind of thing a column measures, such as an age, a count, a rank or a date."""
     if column.numbers is None:
         return "flag" if is_mark(column) else "category"
     if column.kind == "date":
@@ -124,7 +124,7 @@ def _last_place(column: Column) -> int:
 
 
 def _rankings(columns: Sequence[Column]) -> Iterator[tuple[str, int]]:
-    """Yield the name and last place of neighbouring columns in which no row repeats a number."""
+    """Find adjacent columns in which each row ranks items. Yield each name and the item count."""
     for may_be, group in groupby(columns, lambda column: _last_place(column) > 0):
         run = [*group]
         if not may_be or len(run) < _FEWEST_RANKED:
@@ -142,7 +142,7 @@ def _rankings(columns: Sequence[Column]) -> Iterator[tuple[str, int]]:
 
 
 def _are_places(values: Floats) -> bool:
-    """Return whether nearly all rows with two numbers or more have no number twice."""
+    """Return whether the rows look like rankings: nearly none holds the same number twice."""
     rows = np.sort(values[(~np.isnan(values)).sum(axis=1) > 1], axis=1)
     return len(rows) >= _FEWEST_RANKERS and (np.diff(rows, axis=1) == 0).any(axis=1).mean() < 0.05
 

@@ -230,7 +230,7 @@ def _all_hold(path: Path, rows: Ints | slice) -> Mask:
 def counted_rule(
     path: Path, cluster: int, labels: Ints, weights: Floats | None, progress: Progress = SILENT
 ) -> Rule:
-    """Return the rule for `path`, with its counts and its weighted coverage and precision."""
+    """Return the rule for a path of the tree, with its counts, weighted coverage and precision."""
     counts, masses = np.zeros(3, int), np.zeros(3)
     for rows in blocks(len(labels), 1, progress):
         holds, inside = _all_hold(path, rows), labels[rows] == cluster

@@ -132,7 +132,7 @@ def _best_gain(feature: Feature, tally: Floats) -> float:
 
 
 def _gains(chosen: Floats, total: Floats) -> Floats:
-    """Return the fall in Gini impurity from splitting each `chosen` tally off from `total`."""
+    """Return the fall in Gini impurity for each candidate split, from its counts by cluster."""
 
     def purity(tally: Floats) -> Floats:
         return (tally**2).sum(axis=-1) / np.maximum(tally.sum(axis=-1), 1e-9 * total.sum())

@@ -146,7 +146,7 @@ class _Trial:
         return parts_more and self._differs(found, round_labels)
 
     def _differs(self, found: Ints, round_labels: Ints) -> bool:
-        """Return whether `found` are sizeable groups that differ from those of k-means."""
+        """Return whether the groups found are sizeable and differ from those of k-means."""
         k, sample = int(max(found.max(), round_labels.max())) + 1, self._sample
         counts = cross_table(found, k, round_labels, k)
         moved = len(found) - min(counts.max(axis=0).sum(), counts.max(axis=1).sum())
@@ -205,7 +205,7 @@ def _doubt(white: Floats, labels: Ints) -> float:
 def _stand_apart(white: Floats, labels: Ints) -> bool:
     """Return whether the density dips between all clusters.
 
-    Low doubt is not enough: a long tail cut off its own group has little doubt, but no dip.
+    Sure membership is not enough: a long tail cut off its own group has that, but no dip.
     """
     inside = white - cluster_centers(white, labels)[labels]
     points = white @ decorrelating_matrix(inside)

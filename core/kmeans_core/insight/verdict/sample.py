@@ -1,4 +1,4 @@
-"""Samples the rows that the verdict judges, and removes false groups caused by preparing them."""
+"""Samples rows for the test of natural groups, and removes false groups that preparing made."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -102,7 +102,7 @@ def judge_rows(
     *,
     decorrelate: bool = False,
 ) -> Verdict:
-    """Return the verdict of `judge_table`, for rows that are already sampled."""
+    """Return whether rows that are already sampled have natural groups. See `judge_table`."""
     progress.report("Comparing with random data")
     n = len(rows.points)
     if n < FEWEST_ROWS_TO_JUDGE or not np.ptp(rows.points, axis=0).any():

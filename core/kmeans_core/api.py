@@ -59,7 +59,7 @@ def cluster(
 ) -> Result:
     """Read, prepare and cluster a file, a list of files, a folder, a `database` or a data frame.
 
-    `settings` are those of `recipe_for`.
+    `settings` are keywords such as `k` and `scale`, as `recipe_for` takes them.
     """
     if names_input(data):
         table = read_table(input_of(data, reading), progress=progress)
@@ -78,7 +78,7 @@ def cluster(
 
 
 def lock(result: Result, *, progress: Progress = SILENT, **changes: Any) -> Result:
-    """Lock the result's clusters, and return them with all rows of its file placed in them.
+    """Fix the result's clusters, and assign all rows of its file to them without a new fit.
 
     `changes` are steps such as `where`, which replace the result's own, and edits and moves.
     """
@@ -185,9 +185,10 @@ def sql(
 def typing_tool(
     result: Result, path: File, questions: "QuestionCount" = None, *, progress: Progress = SILENT
 ) -> "tuple[Version, ...]":
-    """Write a workbook that assigns new people, and return the version of every length.
+    """Write a workbook that assigns new people to segments from their answers to a few questions.
 
-    `questions` is a number, "all", or None for the fewest that reproduce the segments.
+    Return a version of the questionnaire for each length. `questions` is a number, "all", or None
+    for the fewest that reproduce the segments.
     """
     from kmeans_core.present.typing_workbook import write_typing_tool
     from kmeans_core.store.typing_tool.versions import find_versions

@@ -1,1 +1,1 @@
-"""Runs a recipe on a table, and answers questions about the result."""
+"""Clusters a table with given settings, and answers questions about the result."""

@@ -1,4 +1,4 @@
-"""Places a row with gaps by its partial distance (Dixon 1979), in the same way for every method."""
+"""Assigns a row with missing values to a cluster by its partial distance (Dixon 1979)."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,9 +18,9 @@ _MOST_GAIN = 20
 
 @dataclass(frozen=True, eq=False)
 class Anchors:
-    """Holds each part's mean, by which rows with gaps are placed.
+    """Holds the clusters' means before merges, for assigning rows that have missing values.
 
-    A row joins the part with the least sum of `weight * difference²` over its known cells.
+    A row joins the cluster with the least sum of `weight * difference²` over its known cells.
     """
 
     points: Floats  # each fitted cluster's mean before any metric; shape (parts, width)
@@ -49,7 +49,8 @@ class Anchors:
     def nearest(
         self, points: Floats, gaps: Mask, among: range, prices: Floats | None, progress: Progress
     ) -> Ints:
-        """Return each row's nearest part in `among`. In a tie the lowest number wins."""
+        """Return each incomplete row's nearest cluster of those in `among`. Ties go to the
+        lowest."""
 
         def choose(rows: slice) -> Ints:
             costs = self.costs(points[rows], gaps[rows], among)

@@ -1,6 +1,6 @@
-"""Holds the app's own choices for a working table, to tell the user's choices from them.
+"""Records the default settings for a table, so that the user's own choices can be told apart.
 
-When the table changes and the app chooses again, all that differs from the baseline stays.
+When the table changes and defaults are chosen again, all that differs from the old ones stays.
 """
 
 from collections.abc import Collection
@@ -53,13 +53,13 @@ class Baseline:
         return _differing(recipe, self.recipe, [n for n in SETTINGS if n not in _OF_ONE_TABLE])
 
     def own_columns(self, recipe: Recipe) -> dict[str, dict[str, Any]]:
-        """Return, for each column, the fields in which `recipe` differs from the app's choice."""
+        """Return, for each column, the settings that the user changed from their defaults."""
         names = [each.name for each in fields(ColumnChoice)]
         pairs = ((recipe.choice(choice.name), choice) for choice in self.recipe.columns)
         return {own.name: _differing(own, usual, names) for own, usual in pairs if own != usual}
 
     def carry_choices_to(self, new: "Baseline", recipe: Recipe) -> Recipe:
-        """Return the recipe of `new`, with those of the user's choices in `recipe` that fit it."""
+        """Return a changed table's default settings, plus the user's choices that still apply."""
         own, names = self.own_columns(recipe), new.advice.keys()
         columns = tuple(replace(c, **own.get(c.name, {})) for c in new.recipe.columns)
         carried = replace(new.recipe, columns=columns, **self.own_settings(recipe))
@@ -67,9 +67,9 @@ class Baseline:
         return within_columns(replace(carried, match_ids=recipe.match_ids, formats=formats), names)
 
     def with_method(self, recipe: Recipe, method: str) -> tuple[Recipe, Self]:
-        """Return the recipe with another method, and the new defaults.
+        """Return the run's settings with another method, and the new defaults.
 
-        The scaling follows the method, unless the user or one of Auto's trials chose it.
+        The scaling follows the method, unless the user or a trial clustering chose it.
         """
         changed = replace(recipe, method=method)
         usual, why = with_usual_scale(recipe)
@@ -83,7 +83,8 @@ class Baseline:
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT
     ) -> tuple[Recipe, Self]:
-        """Run Auto on the settings left open. Return the recipe, and the new defaults."""
+        """Choose the settings that the user left open. Return all settings, and the new
+        defaults."""
         changed = {name for changes in self.own_columns(recipe).values() for name in changes}
         fixed = {*self.own_settings(recipe), *(_FIXED_AS.get(name, name) for name in changed)}
         chosen = choose_preparation(table, recipe, frozenset(fixed), progress)
@@ -98,7 +99,7 @@ class Baseline:
 
 
 def within_columns(recipe: Recipe, names: Collection[str]) -> Recipe:
-    """Return the recipe without the settings that name a column beyond `names`."""
+    """Return the run's settings without any reference to a column that is not in `names`."""
     limit = recipe.size_limit
     batteries = (tuple(n for n in battery if n in names) for battery in recipe.batteries)
     series = (tuple(n for n in each if n in names) for each in recipe.series)

@@ -57,7 +57,7 @@ class Clusterer:
         progress: Progress = SILENT,
         last: Self | None = None,
     ) -> None:
-        """Prepare the points, or take those of `last` if only the method or distance differs."""
+        """Turn the table into points, or reuse the last clusterer's if the settings allow that."""
         self._tables = WorkingTables.of(source)
         self._working = self._tables.get(recipe, progress)
         self.recipe = _up_to_the_fit(recipe)
@@ -89,7 +89,7 @@ class Clusterer:
         return source is self._tables.source and _up_to_the_fit(recipe) == self.recipe
 
     def result(self, recipe: Recipe, progress: Progress = SILENT) -> Result:
-        """Fit, edit and describe the clusters of a recipe that this clusterer `serves`."""
+        """Fit, edit and describe the clusters, for settings that this clusterer `serves`."""
         suggestion, model, fit = self.before_edits(recipe, progress)
         progress.report("Describing the clusters")
         if recipe.edits and (order := only_renumbers(recipe.edits, model.k)) is not None:
@@ -121,7 +121,7 @@ class Clusterer:
         return self._described(recipe, model, Fit(model.labeller, found, fit_notices), progress)
 
     def _described(self, recipe: Recipe, model: Model, fit: Fit, progress: Progress) -> Result:
-        """Place the rows, and add the clusters' sizes, automatic names and notices."""
+        """Assign the rows to clusters, and add the clusters' sizes, automatic names and notices."""
         recipe = replace(recipe, kept_from="")  # these clusters were fitted, so they are not locked
         prepared, assignment, waiting = place_with_moves(
             model, self.prepared, fit.assignment, recipe.moves, self._working, progress
@@ -190,7 +190,7 @@ class Clusterer:
         return self._by_falling_size(model, fit, progress)
 
     def method_for(self, k: int, progress: Progress = SILENT) -> tuple[Method, Floats | None]:
-        """Return the method, set up on the points in the distance for this k, and that metric."""
+        """Return the clustering method, ready to fit k clusters, and the matrix of its distance."""
         if not self._adapts:
             return self.method, self._shared_metric
         metric = self._fit_metric(k, progress)
@@ -278,9 +278,9 @@ def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints
 
 
 def _same_points(one: Recipe, other: Recipe) -> bool:
-    """Return whether two recipes prepare the same points, so that those can be shared.
+    """Return whether two runs' settings give the same points, so that those can be shared.
 
-    The method and the distance matter only where they ignore or refuse weights, or model answers.
+    The method and the distance matter only if they ignore or refuse weights, or fit latent classes.
     """
     if (
         any(choice.weight != 1 for choice in one.used)

@@ -1,4 +1,4 @@
-"""Chooses the steps that a table gets without being asked: flags for ticked answers."""
+"""Chooses the steps that a table gets by default: yes/no columns for multiple-choice answers."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -14,7 +14,7 @@ from kmeans_core.tables.column_names import names_alike
 
 
 def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]:
-    """Return a step for each column of ticked answers whose flags would be clustered on.
+    """Return a step that makes yes/no columns for each multiple-choice column worth clustering.
 
     A table in which a customer's id repeats gets none. It is yet to be summarised, and an option
     that many of its rows list may belong to one person.
@@ -40,7 +40,10 @@ def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]
 
 
 def with_flags_of(others: Sequence[Step], steps: Sequence[Step]) -> tuple[Step, ...]:
-    """Return `steps` after the flags with which `others` begin, unless `steps` make them too."""
+    """Return `steps`, preceded by any steps at the start of `others` that make yes/no columns.
+
+    One is skipped if `steps` expand the same multiple-choice column.
+    """
     flagged = [name for step in steps if step.recoding == "flag" for name in step.columns_named()]
     leading = takewhile(lambda step: step.recoding == "flag", others)
     wanted = (

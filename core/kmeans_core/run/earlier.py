@@ -1,4 +1,4 @@
-"""Defines what a result remembers of the previous file after New data."""
+"""Defines what a result remembers of the previous file once a newer one has been loaded."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,5 +22,5 @@ class Earlier:
 
     @property
     def lock(self) -> Lock:
-        """Return the lock that puts the new rows in the previous file's clusters."""
+        """Return the previous file's model and settings, for assigning new rows without a refit."""
         return Lock(self.model, self.recipe)

@@ -65,7 +65,7 @@ class Findings:
 
     @memoize
     def design(self, progress: Progress = SILENT) -> SurveyDesign | None:
-        """Return the survey's strata and sampling units, if the recipe names either."""
+        """Return the survey's strata and sampling units, if the run's settings name either."""
         result = self.result
         return survey_design(result.working_tables, result.recipe, result.prepared.rows, progress)
 
@@ -170,10 +170,9 @@ class Findings:
         return replace(found, per_cluster=spread(found.per_cluster))
 
     def _without_empty_clusters(self) -> tuple[Floats, Ints, Callable[[Scores], Scores]]:
-        """Return the points, their labels without empty clusters, and a way to number back.
+        """Return the points, labels that skip empty clusters, and a function to number back.
 
-        A locked cluster may have no rows. The function gives such a cluster NaN in a tuple of
-        scores.
+        A cluster of a fixed model may have no rows. The function gives it NaN in a tuple of scores.
         """
         (points, labels), k = self.result.unweighted, self.result.k
         filled = np.bincount(labels, minlength=k) > 0

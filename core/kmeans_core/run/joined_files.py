@@ -1,4 +1,4 @@
-"""Reads the files that `Join` steps name, and hands them to the cache of working tables."""
+"""Reads the files that are joined to the main table, and adds them to the cache of tables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ def read_to_join(input: Input, progress: Progress = SILENT) -> Table:
 def with_files_read(
     tables: WorkingTables, steps: Sequence[Step], progress: Progress = SILENT
 ) -> tuple[Step, ...]:
-    """Read each file that a step joins, and return the steps with the tables' names for paths."""
+    """Read each file to be joined, and return the steps with table names in place of paths."""
     known = set(tables.joined)
 
     def read(step: Step) -> Step:

@@ -1,4 +1,4 @@
-"""Defines locked clusters: a fitted model that places rows and is not fitted again."""
+"""Defines locked clusters: a fitted model that assigns rows and is not fitted again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,13 +16,13 @@ from kmeans_core.tables.column_names import names_alike
 
 @dataclass(frozen=True, eq=False)
 class Lock:
-    """Holds a model with the recipe that it stands for, whose edits are part of the model."""
+    """Holds a fixed model with the settings it was fitted under. Their edits are built into it."""
 
     model: Model
     recipe: Recipe
 
     def keeps(self, recipe: Recipe) -> bool:
-        """Return whether the model can place the rows of `recipe`.
+        """Return whether the fixed model still applies under these settings.
 
         Filters and columns may come and go, and edits may be added. The settings and the formulas
         behind the clustered columns must be the same.
@@ -36,7 +36,8 @@ class Lock:
         )
 
     def with_stored_z_scores(self, recipe: Recipe) -> Recipe:
-        """Return the recipe with the stored z-scores and cut points of only its own steps."""
+        """Return the settings with the fit's z-score parameters and cut points, less removed
+        steps'."""
         stored = self.recipe.kept_shaping
         if stored is None:
             return recipe
@@ -51,25 +52,27 @@ class Lock:
         )
 
     def _has_scales_for(self, steps: Sequence[Step]) -> bool:
-        """Return whether the steps with stored figures come first, as they take them in order."""
+        """Return whether the saved z-score parameters and cut points still line up with the
+        steps."""
         shaping = self.recipe.kept_shaping
         stored = [s for s in (shaping.steps if shaping else ()) if _count_scales(s) and s in steps]
         return [step for step in steps if _count_scales(step)][: len(stored)] == stored
 
     def after(self, model: Model, recipe: Recipe) -> Self:
-        """Return the lock with later edits built in, so that a filter cannot change a split."""
+        """Return the fixed model with later edits built in, so that a filter cannot change a
+        split."""
         return (
             self if recipe.edits == self.recipe.edits else replace(self, model=model, recipe=recipe)
         )
 
 
 def unlocked(recipe: Recipe) -> Recipe:
-    """Return the recipe that finds the clusters again, with steps that learn from its own rows."""
+    """Return the settings without their fixed model, so that everything is fitted afresh."""
     return replace(recipe, kept_from="", kept_shaping=None)
 
 
 def fit_settings(recipe: Recipe) -> Recipe:
-    """Return the recipe without its steps, edits, unused columns, labels and formats."""
+    """Return only the settings that shape a fit: no steps, edits, unused columns or formats."""
     return replace(
         unlocked(recipe),
         columns=recipe.used,

@@ -1,4 +1,4 @@
-"""Locks a result's clusters, and places rows in locked clusters."""
+"""Fixes (locks) a result's clusters, and assigns rows to them without fitting again."""
 
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ from kmeans_core.run.working_table import WorkingTables
 
 
 def lock_of(result: Result) -> Lock:
-    """Return the model and recipe that keep the result's clusters fixed, without a new fit."""
+    """Return the model and settings that keep the result's clusters fixed, without a new fit."""
     recipe, shaping = result.recipe, result.working.shaping
     if not recipe.kept_from:
         recipe = replace(
@@ -38,7 +38,7 @@ def lock_of(result: Result) -> Lock:
 def locked_result(
     tables: WorkingTables, recipe: Recipe, lock: Lock, progress: Progress = SILENT
 ) -> Result:
-    """Place the rows of `recipe` in the locked clusters. A cluster may get no rows."""
+    """Assign the table's rows to a fixed model's clusters. A cluster may get no rows."""
     progress.report("Placing the rows")
     working, model = tables.get(recipe, progress), lock.model
     table = apply_column_choices(working.table, recipe)

@@ -1,6 +1,6 @@
 """Defines the model: all that a run learned, which is enough to label new rows.
 
-The method finds *parts*. Edits divide parts further, and map them to the *clusters* that users see.
+The clusters as fitted or split are called *parts*. Merges map them to those that users see.
 """
 
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ NOISE = "noise, too far from any dense group"
 
 @dataclass(frozen=True, eq=False)
 class Division:
-    """Records a split: the rows of `parts` go to the nearer of two centres, as two new parts."""
+    """Records the split of a cluster: each of its rows goes to the nearer of two new centres."""
 
     parts: tuple[int, ...]
     centers: Floats  # the centres of the two halves, after the distance metric
@@ -40,7 +40,7 @@ class PartMap:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Labels rows by `preparation`, `metric`, `labeller` and `part_map`, in that order."""
+    """Labels rows: it scales them, applies the distance, finds their cluster and applies edits."""
 
     preparation: Preparation
     # The matrix, shape (d, d'), that gives the decorrelated or the adapted distance.
@@ -113,9 +113,9 @@ class Model:
     def _memberships(
         self, prepared: Prepared, found: Assignment, progress: Progress
     ) -> Floats | None:
-        """Return each row's probability of each cluster, in which merged parts are added up.
+        """Return each row's probability of each cluster, added up over clusters that were merged.
 
-        The probability of a part that was split goes to the half in which the row would fall.
+        The probability of a cluster that was split goes to the half in which the row would fall.
         """
         if (memberships := found.memberships) is None:
             return None
@@ -141,7 +141,7 @@ class Model:
         return None
 
     def parts(self, prepared: Prepared, found: Ints, progress: Progress) -> Ints:
-        """Return each point's cluster before merges: `found`, corrected for gaps and splits."""
+        """Return each point's cluster before merges, allowing for missing values and for splits."""
         if prepared.gaps is None and self.part_map is None:
             return found
         parts, labeller = found.copy(), self.labeller
@@ -157,7 +157,7 @@ class Model:
         return self._after_splits(prepared, parts, progress)
 
     def _after_splits(self, prepared: Prepared, parts: Ints, progress: Progress) -> Ints:
-        """Move the rows of each split cluster to its halves, in place, and return `parts`."""
+        """Relabel the rows of each split cluster by the half they fall in, in place."""
         gaps, count = prepared.gaps, len(self.labeller.centers)
         for division in self.part_map.divisions if self.part_map else ():
             inside = np.isin(parts, division.parts)

@@ -181,7 +181,8 @@ class StepsModel:
     joined: tuple[JoinedSource, ...] = ()
 
     def of_joined(self, place: int) -> "StepsModel":
-        """Return the same for one of the joined tables, whose steps are its summary, if any."""
+        """Return what writing SQL needs for one joined table: its columns and any grouping of
+        it."""
         source, summary = self.joined[place], self.shaping.joins[place].summary
         return StepsModel(summary or Shaping(), source.inputs, source.reading)
 

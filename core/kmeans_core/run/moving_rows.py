@@ -1,4 +1,4 @@
-"""Turns a user's choice of rows and a cluster into moves, which name the rows by their ids."""
+"""Records the user's moves of rows to another cluster, naming the rows by their ids."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from kmeans_core.tables.ids import spellings_of
 
 
 def moves_with(result: Result, rows: Ints, cluster: int | None) -> tuple[HandMove, ...]:
-    """Return the result's moves with these rows in `cluster`. None puts them back."""
+    """Return the manual moves, with these rows put in `cluster`. None undoes their moves."""
     ended = set(move_of_each_row(result.recipe.moves, result.working)[rows].tolist())
     moves = tuple(move for index, move in enumerate(result.recipe.moves) if index not in ended)
     if cluster is None:
@@ -48,7 +48,7 @@ def _moves_of(result: Result, rows: Ints, cluster: int) -> list[HandMove]:
 
 
 def _id_column(result: Result) -> str | None:
-    """Return the column that New data would match the rows by."""
+    """Return the id column by which rows would be matched with those of a newer file."""
     if keys := group_keys(result.working.steps):
         return next(iter(names_alike(keys[-1].column, names_of(result.table))), None)
     return suggested_id(result, result.source, possible_ids(result, result.source))

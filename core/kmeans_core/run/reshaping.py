@@ -1,4 +1,4 @@
-"""Carries a recipe over to the new working table when the steps change."""
+"""Carries a run's settings over when its filters, formulas or summaries change the table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -34,11 +34,11 @@ def change_steps(
     is_finished: bool = False,
     past: Sequence[Recipe] = (),
 ) -> StepChange:
-    """Run the steps of `wanted`, whose other settings were made for `before` and `earlier`.
+    """Run changed filters, formulas or summaries, and adapt the run's settings to the new table.
 
-    The settings stay as they are if the user `is_finished` with the clusters, or if the clustered
-    values are the same. Otherwise Auto chooses again. `past` holds the recipes of earlier runs, of
-    which one may have had these very steps. It raises what the steps raise.
+    The settings stay if the user `is_finished` with the clusters, or if the clustered values are
+    the same. Otherwise they are chosen again. `past` holds earlier runs' settings, of which one may
+    have had these very steps. Errors of the steps are passed on.
     """
     working = tables.get(wanted, progress)
     baseline, rows = Baseline.of(working, progress), RowMap.between(before, working)
@@ -87,7 +87,7 @@ def change_steps(
 def _formats(
     wanted: Recipe, before: Working, after: Working, source: Table
 ) -> tuple[tuple[str, str], ...]:
-    """Return the formats so far, with a guess for each column that is new or has a new formula."""
+    """Return the columns' display formats, guessing anew for each new or changed column."""
     old, new = (dict.fromkeys(names_of(source), "") for _ in range(2))
     for formulas, working in (old, before), (new, after):
         for step in working.steps:
@@ -118,7 +118,7 @@ def _is_idle(
 
 
 def _replacing(advice: Mapping[str, Advice], recipe: Recipe) -> set[str]:
-    """Return the recoded columns that would take the place of one that the recipe uses."""
+    """Return the recoded columns, such as scale scores, that would replace a clustered column."""
     return {
         name
         for name, entry in advice.items()
@@ -134,7 +134,7 @@ def _with_another_kind(before: Table, after: Table) -> set[str]:
 
 
 def _held(recipe: Recipe, known: set[str], baseline: Baseline) -> Recipe:
-    """Return `recipe` for the table of `baseline`. Columns that are not `known` arrive unticked."""
+    """Return the settings carried over to a changed table, whose new columns start as unused."""
     columns = tuple(
         recipe.choice(usual.name) if usual.name in known else replace(usual, used=False)
         for usual in baseline.recipe.columns
@@ -146,7 +146,8 @@ def _held(recipe: Recipe, known: set[str], baseline: Baseline) -> Recipe:
 
 
 def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table) -> Recipe:
-    """Return the recipe with the user's ticks. A new column is ticked if it is a measurement."""
+    """Return the settings with the user's choice of columns. A new one is used if it is a
+    measure."""
     columns = (
         replace(choice, used=wanted.choice(choice.name).used)
         if choice.name in earlier.advice
@@ -159,9 +160,9 @@ def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table)
 def _with_recoded(
     recipe: Recipe, wanted: Recipe, old: Mapping[str, Advice], new: Mapping[str, Advice]
 ) -> Recipe:
-    """Return the recipe with each new score, flag or combined category in its sources' place.
+    """Return the settings with each new score, flag or merged category used instead of its inputs.
 
-    The sources get their place back when such a column goes. Bands and quantiles arrive unticked.
+    The inputs are used again when such a column is removed. Bands and quantiles start as unused.
     """
 
     def only_in(one: Mapping[str, Advice], other: Mapping[str, Advice]) -> dict[str, Advice]:
@@ -187,7 +188,8 @@ def _with_recoded(
 
 
 def _with_readings(recipe: Recipe, wanted: Recipe, read_by_steps: Sequence[Column]) -> Recipe:
-    """Return the recipe with the kinds, missing codes and orders that the steps read columns by."""
+    """Return the settings with the types, missing codes and orders of the columns that steps
+    use."""
     choices = {choice.name: choice for choice in recipe.columns}
     for name in (column.name for column in read_by_steps):
         read = wanted.choice(name)

@@ -31,7 +31,7 @@ from kmeans_core.tables.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Holds a run's table, recipe, model and labels. Clusters count from 0, and for users 1."""
+    """Holds a run's table, settings, model and labels. Clusters count from 0, and for users 1."""
 
     # The table after the steps, read with the recipe's column kinds and codes for "missing".
     table: Table
@@ -99,7 +99,7 @@ class Result:
 
     @property
     def colors(self) -> tuple[int, ...]:
-        """Return each cluster's place in the palette."""
+        """Return the index of each cluster's colour in the palette."""
         return colors_of(self.looks)
 
     @cached_property
@@ -159,7 +159,8 @@ class Result:
 
     @cached_property
     def unweighted(self) -> tuple[Floats, Ints]:
-        """Return `points` and their labels, repeated by weight, for scores that take none."""
+        """Return the points and labels repeated in proportion to weight, for scores without
+        weights."""
         weights = self.prepared.weights
         return unweighted(self.points, weights), unweighted(self.assignment.labels, weights)
 
@@ -169,7 +170,8 @@ class Result:
         return replace(self.model, names=self.names)
 
     def with_k_written(self, recipe: Recipe) -> Recipe:
-        """Return `recipe` with the k that Auto chose for this result, if it leaves k to Auto."""
+        """Return the settings with k set to the one chosen for this result, if it was left
+        automatic."""
         is_open = recipe.k is None and self.recipe.k is None
         return replace(recipe, k=self.suggestion.k) if is_open and self.suggestion else recipe
 
@@ -179,7 +181,8 @@ class Result:
         return self.with_looks([replace(look, name=given_names.get(i, "")) for i, look in looks])
 
     def with_names(self, names: Mapping[int, str]) -> Self:
-        """Return `renamed` for names by cluster number from 1. An unknown number is refused."""
+        """Return the result with its clusters, numbered from 1, renamed. Unknown numbers are
+        refused."""
         if unknown := [number for number in names if number not in range(1, self.k + 1)]:
             has = plural(self.k, "cluster")
             raise UserError(f"There is no cluster {unknown[0]} to name: the run has {has}.")

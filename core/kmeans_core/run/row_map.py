@@ -1,4 +1,4 @@
-"""Finds the rows of one working table in another that was made from the same source."""
+"""Matches rows between two filtered or summarised versions of the same table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from kmeans_core.tables.values.arrow_buffers import to_numpy
 
 @dataclass(frozen=True, eq=False)
 class RowMap:
-    """Gives each row of an earlier working table its number in a later one."""
+    """Maps each row of an earlier version of a table to its number in a later version."""
 
     # Each earlier row's place in the later table, or -1 if it is gone. None if a row now stands for
     # something else, as after a summary.
@@ -62,7 +62,8 @@ class RowMap:
 
 
 def _places_by_cells(before: Working, after: Working) -> Ints:
-    """Pair the rows of two answers of a database, by a summary's id or else by all source cells."""
+    """Match the rows of two query results, by their group id or else by all their original
+    cells."""
     made = {name for step in (*before.steps, *after.steps) for name in step.new_columns()}
     own = [column.name for column in before.table.columns if column.name not in made]
     names = [before.table.columns[0].name] if group_keys(before.steps) else own

@@ -1,4 +1,4 @@
-"""Makes a recipe from what a user names in options or keywords, and from defaults for the rest."""
+"""Builds a run's settings from the user's options or keywords, and from defaults for the rest."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ from kmeans_core.tables.table import Table
 
 
 def recipe_for(table: Table | WorkingTables, **given: Any) -> Recipe:
-    """Return the recipe of `set_up`, without Auto's reasons."""
+    """Return a run's settings from keywords and defaults: `set_up` without the reasons."""
     return set_up(table, **given).recipe
 
 
@@ -51,10 +51,10 @@ def set_up(
     progress: Progress = SILENT,
     **keywords: Any,
 ) -> AutoChoice:
-    """Return the recipe that the window would choose, with the given settings in place.
+    """Return the settings that the window would choose for a table, overridden by those given.
 
     `log=[]` asks for no logs. `keywords` are fields of `Recipe`, such as `k` and `scale`. If the
-    columns are named, and their logs or scaling too, Auto adds nothing.
+    columns are named, and their logs or scaling too, nothing is chosen automatically.
     """
     tables = WorkingTables.of(source)
     table = tables.source
@@ -127,7 +127,7 @@ def set_up(
 
 
 def place_in_locked(result: Result, progress: Progress = SILENT, **keywords: Any) -> Result:
-    """Lock the result's clusters, and place the rows of its file in them.
+    """Fix the result's clusters, and assign the rows of its file to them without a new fit.
 
     `keywords` give new steps, further edits, moves and rows to set aside. Without steps, the
     result's own are used, less the filters that follow its last summary.
@@ -165,9 +165,9 @@ def _formats(
     tables: WorkingTables, shaped: Recipe, table: Table, stated: Mapping[str, Any],
     progress: Progress,
 ) -> tuple[tuple[str, str], ...]:  # fmt: skip
-    """Return the guessed formats, then the `stated` ones, which may be of columns behind a summary.
+    """Return the columns' guessed display formats, followed by those that the user gave.
 
-    `table` is what the steps of `shaped` make of the source.
+    The user's may name columns that a summary removed. `table` is the table after the steps.
     """
     source, columns = tables.source, table.columns
     read = columns_read(shaped.steps, names_of(source))
@@ -184,7 +184,7 @@ def _formats(
 
 
 def _without_filters(steps: Sequence[Step]) -> tuple[Step, ...]:
-    """Return the steps less those filters that only choose among finished rows."""
+    """Return the steps without the filters that come after the last grouping."""
     last = max((place for place, step in enumerate(steps) if step.group_key), default=-1)
     return tuple(s for place, s in enumerate(steps) if place <= last or not s.changes_rows)
 
@@ -210,7 +210,7 @@ def _marks(given: Any) -> tuple[str, ...]:
 
 
 def _settings(table: Table, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the recipe's fields for these keywords. `merge` and its like add to one field."""
+    """Convert Python keywords to fields of `Recipe`. `merge` and its like add to one field."""
     adding = {
         flag.removeprefix("--").replace("-", "_"): (name, flag)
         for name, setting in SETTINGS.items()
@@ -231,7 +231,7 @@ def _settings(table: Table, keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _without_defaults(table: Table, recipe: Recipe) -> Recipe:
-    """Return the recipe without defaults for its used columns, except certain missing codes."""
+    """Return the settings without automatic choices for used columns, except sure missing codes."""
 
     def plain(choice: ColumnChoice) -> ColumnChoice:
         if not choice.used:

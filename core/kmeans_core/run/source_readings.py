@@ -1,4 +1,4 @@
-"""Chooses how the source columns that the steps use are read, before the steps run."""
+"""Chooses the types, missing codes and level orders of the inputs of formulas and filters."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ def recipe_before_steps(
     *,
     complete: bool,
 ) -> Recipe:
-    """Return a recipe with the steps, their defaults filled in, and how to read their columns."""
+    """Return settings with only the data-shaping steps, and how to read their input columns."""
     recipe = _readings(tables.source, (), steps, given, progress, complete)
     # Stop after each join, so that later steps take their defaults from its columns as they will
     # be read: with ratings in order, and with codes for gaps marked.
@@ -75,7 +75,7 @@ def _default_readings(table: Table, progress: Progress, complete: bool) -> list[
 def still_to_read(
     typed: Mapping[str, Any] | None, source: Table, working: Working
 ) -> dict[str, Any]:
-    """Return the user's entries, less those for source columns that a summary removed."""
+    """Return the user's per-column options, less those for columns that a summary removed."""
     before = [column.name for column in (*source.columns, *joined_columns(working))]
     return {
         name: value
@@ -85,7 +85,8 @@ def still_to_read(
 
 
 def after_steps(recipe: Recipe, before: Recipe) -> Recipe:
-    """Return `recipe` with the steps added, and the settings for reading their columns."""
+    """Return the settings with the steps added, and their input columns' types, codes and
+    orders."""
     for choice in before.columns:
         if choice.rereads or recipe.choice(choice.name).rereads:
             reading = {"kind": choice.kind, "missing_values": choice.missing_values}

@@ -20,7 +20,7 @@ _NO_DESIGN = Fix("Ignore strata and units", "recipe", {"strata": None, "psu": No
 def survey_design(
     tables: WorkingTables, recipe: Recipe, clustered: Ints, progress: Progress
 ) -> SurveyDesign | None:
-    """Return the design of the recipe's working table, or None if it names no strata or units.
+    """Return each row's stratum and sampling unit, or None if the settings name neither.
 
     A filter makes a subpopulation, so each stratum's units are counted without the filters. Raise
     `UserError` if one of the `clustered` rows has no stratum or unit.

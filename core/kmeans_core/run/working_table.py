@@ -1,7 +1,7 @@
-"""Makes the working table of a recipe from a source table, and caches the recent ones.
+"""Applies a run's filters, formulas and summaries to a table, and caches the recent results.
 
-A column's reading is its kind, its missing-value codes and the order of its levels. Readings hold
-inside formulas too, so they are applied to the source before the steps run.
+Each column's type, missing-value codes and order of levels (its *reading*) hold inside formulas
+too, so they are applied before those steps run.
 """
 
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ _RECENT_RUNS = 3
 
 
 class TableKey(NamedTuple):
-    """All that a working table depends on, besides its source."""
+    """Identifies a transformed table in the cache, by all the settings that it depends on."""
 
     readings: Recipe  # a recipe with only the readings of the source columns that the steps use
     kept: Shaping | None
@@ -48,7 +48,7 @@ class TableKey(NamedTuple):
 
 
 class WorkingTables:
-    """A source table, the tables joined to it, and the cache of all that steps have made of them.
+    """Holds a loaded table and those joined to it, and caches the tables that steps make of them.
 
     Whoever opens a table makes one of these and passes it on, and each `Result` refers to its own.
     Threads may share it without a lock, since its dictionaries are replaced and never changed.
@@ -89,20 +89,22 @@ class WorkingTables:
         return name
 
     def joined_by(self, *recipes: Recipe) -> dict[str, Table]:
-        """Return the tables that these recipes join, also in the fit of locked clusters."""
+        """Return the tables that these runs join, including those that a fixed model was fitted
+        with."""
         steps = [step for recipe in recipes for step in recipe.steps]
         steps += [step for recipe in recipes if recipe.locked_on for step in recipe.locked_on.steps]
         names = (step.table for step in joins_in(steps))
         return {name: self.joined[name] for name in names if name in self.joined}
 
     def key(self, recipe: Recipe) -> TableKey:
-        """Return a value that is equal for recipes that have the same working table."""
+        """Return a cache key that is equal for settings that give the same transformed table."""
         return TableKey(_readings_for_steps(self.source, recipe), recipe.kept_shaping, recipe.steps)
 
     def get(self, recipe: Recipe, progress: Progress = SILENT) -> Working:
-        """Return the source after the recipe's steps, running only those that are not cached.
+        """Return the table after a run's filters, formulas and summaries, from the cache if
+        possible.
 
-        Source columns come back as the file reader read them. `apply_readings` does the rest.
+        Its original columns come back as the file reader read them. `apply_readings` does the rest.
         """
         working = self._tables.get(self.key(recipe)) or self._make(recipe, progress)
         self.put(recipe, working)
@@ -125,7 +127,8 @@ class WorkingTables:
             self.put_summary(recipe, summary.earlier)
 
     def put_shaping(self, recipe: Recipe, shaping: Shaping) -> None:
-        """Keep what a project's steps learned, for each of those steps while it stays as it is."""
+        """Keep the values that a saved project's steps learned, for reuse while a step is
+        unchanged."""
         keys = (self.key(recipe).prefix(count + 1) for count in range(len(recipe.steps)))
         self._saved_shapings = dict.fromkeys(keys, shaping) | self._saved_shapings
 
@@ -205,7 +208,8 @@ class WorkingTables:
         self._states = {k: state for k, state in (self._states | new).items() if k in wanted}
 
     def _bytes_of(self, tables: Sequence[Working]) -> int:
-        """Return the memory that the tables' cells take beyond the source's. Shared count once."""
+        """Return the bytes that cached tables take beyond the original, counting shared cells
+        once."""
         cells = {id(c.cells): c.cells for each in tables for c in each.table.columns}
         for column in self.source.columns:
             cells.pop(id(column.cells), None)
@@ -214,7 +218,7 @@ class WorkingTables:
 
 @dataclass(frozen=True)
 class _WholeFile:
-    """Answers the steps' questions about all rows of the file, from the cache where it can."""
+    """Computes summaries and cut points on the whole file when only a sample is loaded."""
 
     tables: WorkingTables
     key: TableKey
@@ -262,12 +266,12 @@ class _WholeFile:
 
 
 def run_steps(source: Table, steps: Sequence[Step], progress: Progress = SILENT) -> Working:
-    """Return the source after these steps, for a caller that needs no cache."""
+    """Return the table after these filters, formulas and summaries, for a caller with no cache."""
     return WorkingTables(source).get(Recipe((), steps=tuple(steps)), progress)
 
 
 def source_for_steps(source: Table, recipe: Recipe) -> Table:
-    """Return the source, with the columns that the steps use read as the recipe says."""
+    """Return the table with the chosen types, missing codes and orders in the steps' inputs."""
     return apply_column_choices(source, _readings_for_steps(source, recipe))
 
 
@@ -281,7 +285,7 @@ def names_of(table: Table) -> list[str]:
 
 
 def joined_columns(working: Working) -> list[Column]:
-    """Return the columns that the steps joined, as they were read and with their tables' rows."""
+    """Return the columns that joins add, as they stand in their own tables before joining."""
     return [column for lookup in working.lookups for column in lookup.plain_columns]
 
 
@@ -315,7 +319,7 @@ def _readings_for_steps(source: Table, recipe: Recipe) -> Recipe:
 
 
 def _without_readings(working: Working, source: Table) -> Working:
-    """Give source columns their original styles back, so that the user can undo a reading."""
+    """Reset the original columns' types, missing codes and orders, so choices can be undone."""
     made = {name for step in working.steps for name in step.new_columns()}
     styles = {column.name: column.style for column in source.columns if column.name not in made}
     grouped = {name for step in working.steps if step.group_key for name in step.new_columns()}

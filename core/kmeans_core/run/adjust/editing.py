@@ -1,4 +1,4 @@
-"""Applies a recipe's merges, splits and other edits to a fitted model."""
+"""Applies the user's merges, splits and other edits of clusters to a fitted model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,9 +24,9 @@ def apply_edits(
     seed: int,
     progress: Progress,
 ) -> Model:
-    """Return the model with `edits` made after any that it has already.
+    """Return the model with further merges, splits and other edits of its clusters.
 
-    `found` holds the part that the model's labeller gave each point.
+    `found` holds each point's cluster as it was fitted, before any edit.
     """
     if (noise := model.noise(prepared, progress)) is not None:
         prepared, found = prepared.without(noise, NOISE), found[~noise]
@@ -51,7 +51,7 @@ def only_renumbers(edits: Sequence[Edit], k: int) -> Ints | None:
 
 
 class _Editor:
-    """Holds each edited cluster as the list of the fitted clusters (parts) that it contains."""
+    """Holds each edited cluster as a list of the clusters that were merged into it."""
 
     def __init__(
         self, model: Model, prepared: Prepared, found: Ints, seed: int, progress: Progress

@@ -132,7 +132,7 @@ def _with_equal_totals(
 def _nearest_to_bounds(
     pricer: "_Pricer", model: Model, fit: Fit, seed: int, progress: Progress
 ) -> tuple[Model, Fit, Floats]:
-    """Return the model and fit that come nearest to the pricer's bounds, with their shares."""
+    """Return the model and fit whose cluster sizes come nearest to the limits, and those sizes."""
     bounds = pricer.bounds
     best, best_sizes = model, pricer.sizes(fit.assignment.labels)
     if not bounds.miss(best_sizes):
@@ -161,9 +161,9 @@ def _refuse(bounds: Bounds, sizes: Floats, weights: Floats) -> NoReturn:
 
 
 class _Pricer:
-    """Finds prices that give fixed centres the wanted cluster sizes.
+    """Finds an offset (price) to each centre's distances that gives the wanted cluster sizes.
 
-    A row with gaps adds the prices to its partial distance.
+    A row with missing values adds the offsets to its distance over the known columns.
     """
 
     def __init__(
@@ -187,7 +187,8 @@ class _Pricer:
         return np.bincount(labels, self.shares, self._model.k).astype(float)
 
     def attempts(self, run: ConstrainedRun, seed: int) -> Iterator[tuple[Model, Floats]]:
-        """Yield priced models with their clusters' shares, each correcting the last one's error."""
+        """Yield successive tries at the size limits: each a model, with its clusters' shares of
+        rows."""
         rng, bounds, progress = np.random.default_rng(seed), self.bounds, self._progress
         rows = sample_rows(len(self.points), _PRICED_ROWS, seed)
         weights = self.weights[rows] / self.weights[rows].sum()
@@ -226,7 +227,7 @@ class _Pricer:
                 anchors = self._anchors(rule) if self._model.metric is None else anchors
 
     def _means(self, labels: Ints, centers: Floats) -> Floats:
-        """Return each cluster's weighted mean, or its place in `centers` if it has no weight."""
+        """Return each cluster's weighted mean, or its present centre if it has no weight."""
         k = len(centers)
         sums = np.column_stack([np.bincount(labels, self.weights * x, k) for x in self.points.T])
         masses = np.bincount(labels, self.weights, k)[:, None]
@@ -235,7 +236,7 @@ class _Pricer:
     def _anneal_prices(
         self, costs: Floats, weights: Floats, quotas: Quotas, run: ConstrainedRun
     ) -> tuple[Floats, Floats]:
-        """Return the prices whose hard labels come nearest to the quotas, and the sizes then.
+        """Return the offsets to distances that best meet the wanted cluster sizes, and those sizes.
 
         The transport problem is solved with soft labels, at lower and lower temperatures.
         """

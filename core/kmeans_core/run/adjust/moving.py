@@ -24,7 +24,7 @@ PUT_BACK = Fix("Undo the moves by hand", "recipe", {"moves": ()})
 
 
 def move_of_each_row(moves: Sequence[HandMove], working: Working) -> Ints:
-    """Return, for each row of the working table, the index of the move that names it, or -1."""
+    """Return for each row the index of the user's manual move that applies to it, or -1."""
     table = working.table
     found = np.full(table.n_rows, -1)
     for name, rule in dict.fromkeys((move.column, move.rule) for move in moves):
@@ -53,7 +53,7 @@ def place_with_moves(
     working: Working,
     progress: Progress,
 ) -> tuple[Prepared, Assignment, list[Notice]]:
-    """Return what `Model.place` gives once the moves are made, and a notice of those not made.
+    """Assign rows to clusters, apply the user's manual moves, and report any that were not made.
 
     A move waits while its row is filtered out, set aside or too incomplete to be measured.
     """
@@ -92,7 +92,8 @@ def place_with_moves(
 
 
 def with_move_notes(prepared: Prepared, moves: Sequence[HandMove], working: Working) -> Prepared:
-    """Return `prepared` with a note on each moved row, for a result that is read from a project."""
+    """Return the prepared rows with a note on each that was moved by hand, for a reopened
+    project."""
     if not moves:
         return prepared
     return _noted(prepared, prepared.rows[move_of_each_row(moves, working)[prepared.rows] >= 0])

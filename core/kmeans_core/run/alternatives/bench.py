@@ -1,4 +1,4 @@
-"""Tries recipes on a sample of a result's rows, so that the time does not grow with the table."""
+"""Tries other settings on a sample of a result's rows, so that large tables take no longer."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,7 +22,7 @@ _MOST_CELLS_TO_COPY = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """An answer that may be shown."""
+    """Holds an alternative clustering of the sample, which may be offered to the user."""
 
     recipe: Recipe  # the settings that give this clustering on the whole table
     labels: Ints  # the cluster of each row of the sample; -1 for a row in none
@@ -40,7 +40,7 @@ class Candidate:
 
 
 class Bench:
-    """A result, and a sample of its rows on which the sources try their candidates."""
+    """Holds a result and a sample of its rows, on which alternative clusterings are tried."""
 
     def __init__(self, findings: Findings, progress: Progress) -> None:
         result = self.result = findings.result
@@ -54,19 +54,21 @@ class Bench:
         self._last: Clusterer | None = None
 
     def recipe_with(self, **changes: Any) -> Recipe:
-        """Return the result's recipe as plain k-means without edits, and then with `changes`."""
+        """Return the result's settings, reset to Euclidean k-means without edits, plus
+        `changes`."""
         plain = replace(self.result.recipe, method="kmeans", distance="plain", edits=(), moves=())
         return replace(plain, **changes)
 
     def clusterer(self, recipe: Recipe) -> Clusterer:
-        """Return the sample, prepared by `recipe`."""
+        """Return a clusterer for the sample, scaled and encoded with the given settings."""
         recipe = replace(recipe, steps=(), excluded_rows=())
         if not (self._last and self._last.serves(self._table, recipe)):
             self._last = Clusterer(self._table, recipe, self.progress, self._last)
         return self._last
 
     def attempt(self, recipe: Recipe, title: str, reason: str) -> list[Candidate]:
-        """Return the candidate that `recipe` gives, or none if it cannot run on these rows."""
+        """Return a list of the sample's clustering under these settings, empty if they cannot
+        run."""
         if self._takes_too_much_memory(recipe):
             return []
         try:

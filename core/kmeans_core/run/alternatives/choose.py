@@ -1,4 +1,4 @@
-"""Chooses which candidates to show: those that differ from the result and stand for most others."""
+"""Chooses which alternative clusterings to show: ones unlike the result and typical of the rest."""
 
 from collections.abc import Callable, Sequence
 
@@ -23,11 +23,11 @@ CandidateTest = Callable[[Candidate], bool]
 def next_to_show(
     candidates: Sequence[Candidate], shown: Sequence[Candidate], labels: Ints, recipe: Recipe
 ) -> Candidate | None:
-    """Return the best addition to the answers `shown`, or None if no candidate differs enough.
+    """Return the next alternative clustering to show, or None if none differs enough.
 
-    `labels` and `recipe` are the result's. An urged candidate comes first. Then the first role that
-    no shown answer fills is given to the candidate that brings the others closest to some shown
-    answer, as in the greedy solution of facility location (Cornuéjols, Fisher and Nemhauser 1977).
+    `labels` and `recipe` are the result's. One that evidence favours comes first, then one of a
+    kind not yet shown. Among those, the one that best represents the rest wins, as in the greedy
+    solution of facility location (Cornuéjols, Fisher and Nemhauser 1977).
     """
     usable = [each for each in candidates if _is_usable(each)]
     seen = [labels, *(each.labels for each in shown)]
@@ -44,7 +44,10 @@ def next_to_show(
 
 
 def _is_usable(candidate: Candidate) -> bool:
-    """Return whether most rows are in several clusters, none small unless evidence favours it."""
+    """Return whether a clustering is worth showing: it splits most rows, with no tiny cluster.
+
+    A tiny cluster is allowed if evidence favours the clustering.
+    """
     if candidate.k < 2 or np.mean(candidate.labels < 0) > _MOST_LEFT_OUT:
         return False
     sizes = cluster_sizes(candidate.labels)
@@ -52,7 +55,7 @@ def _is_usable(candidate: Candidate) -> bool:
 
 
 def _roles(recipe: Recipe) -> tuple[CandidateTest, ...]:
-    """Return the tests for latent classes, a coarse answer, a finer one, and any other kind."""
+    """Return a predicate for each kind of alternative: latent classes, coarse, finer and other."""
 
     def is_other(each: Candidate) -> bool:
         own = each.recipe

@@ -22,7 +22,7 @@ _MOST_COLUMNS_NAMED = 3
 
 @dataclass(frozen=True)
 class Alternative:
-    """Another grouping of the rows. Running its recipe gives exactly these clusters."""
+    """Holds another grouping of the rows, with the settings that give exactly these clusters."""
 
     recipe: Recipe
     title: str  # the alternative's title, such as "2 broader groups"

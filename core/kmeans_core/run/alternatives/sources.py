@@ -1,6 +1,6 @@
-"""The sources of candidates. To add one, write a function like these and list it in `SOURCES`.
+"""Proposes alternative clusterings. To add a kind, write a function and list it in `SOURCES`.
 
-A source only proposes. `choose.py` drops what repeats an answer that is already shown.
+`choose.py` drops the proposals that repeat a clustering which is already shown.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -49,7 +49,8 @@ _IN_DISTANCE = {
 
 @memoize
 def tie(bench: Bench) -> list[Candidate]:
-    """Return Auto's second answer, if Auto chose the result and could not tell the two apart."""
+    """Return the runner-up of the automatic choice of k and distance, if it tied with the
+    result."""
     result, own = bench.result, bench.result.recipe
     if result.suggestion and own.algorithm.by_nearest_center and not own.in_effect("edits"):
         for rival in rival_answers(result.prepared, own, result.k, bench.progress)[:1]:
@@ -90,7 +91,7 @@ def decorrelated(bench: Bench) -> Iterator[Candidate]:
 
 
 def other_columns(bench: Bench) -> Iterator[Candidate]:
-    """Yield k-means without the columns that part the present clusters, and on categories alone.
+    """Yield k-means without the columns that most separate the clusters, and on categories alone.
 
     One strong family of columns, such as sizes, can hide the groups that another family holds.
     """
@@ -157,13 +158,17 @@ def oval_groups(bench: Bench) -> list[Candidate]:
 
 
 def curved_groups(bench: Bench) -> list[Candidate]:
-    """Return the same for curved groups. Unlike `groups_apart`, this copes with rounded values."""
+    """Return a clustering that finds curved groups, if the result cuts across some.
+
+    Unlike `groups_apart`, this copes with rounded values.
+    """
     return _mend_misfit(bench).get("curved", [])
 
 
 @memoize
 def _mend_misfit(bench: Bench) -> dict[str, list[Candidate]]:
-    """Return the first candidate that finds the groups which the result cuts, by their shape."""
+    """Return a clustering that finds oval or curved groups which the result cuts, keyed by
+    shape."""
     prepared, seed = bench.clusterer(bench.recipe_with()).prepared, bench.result.recipe.seed
     rows = sample_rows(len(prepared.points), VERDICT_ROWS, seed)
     # Skip rows with filled-in values, since those copied from one row would line up like a long

@@ -1,1 +1,1 @@
-"""Auto: the scaling, the distance and the range of k that suit a table."""
+"""Chooses automatically the scaling, the distance and the range of k that suit a table."""

@@ -29,7 +29,8 @@ class AutoChoice:
     reasons: dict[str, str]  # a sentence for each setting or column that Auto decided, by name
 
     def in_words(self) -> list[str]:
-        """As in "Distance: Plain. Straight-line distance separates the rows as well as …"."""
+        """Return a sentence for each automatically chosen setting, with its value and the
+        reason."""
         described = describe_settings(self.recipe)
         titles = {name: SETTINGS[name].title for name in self.reasons if name in SETTINGS}
         return [
@@ -38,7 +39,7 @@ class AutoChoice:
 
 
 def with_usual_scale(recipe: Recipe) -> tuple[Recipe, str]:
-    """Return the recipe with the scaling that suits its method before any trial, and why."""
+    """Return the settings with the default scaling for their method, and the reason for it."""
     if recipe.algorithm.maximizes_likelihood:
         return replace(recipe, scale="zscore"), _FOR_A_LIKELIHOOD
     return replace(recipe, scale="clipped"), _CLIPPED
@@ -48,7 +49,7 @@ def with_usual_scale(recipe: Recipe) -> tuple[Recipe, str]:
 def choose_preparation(
     table: Table, start: Recipe, fixed: frozenset[str], progress: Progress = SILENT
 ) -> AutoChoice:
-    """`start` with what suits `table` in place of the settings that `fixed` does not name.
+    """Choose the scaling, distance and method that suit the table, unless the user fixed them.
 
     `fixed` holds fields of `Recipe`, and "transforms" and "weights" for those of its columns.
     """

@@ -1,4 +1,4 @@
-"""Chooses between the plain and the adapted distance, and whether to look beyond 10 clusters."""
+"""Chooses between Euclidean distance and one learned from the clusters, and how high k may go."""
 
 from typing import Any
 
@@ -38,7 +38,8 @@ _REASONS = {
 
 
 def may_adapt(recipe: Recipe) -> bool:
-    """Return False where adapting would undo a shared scale, or the columns' own units."""
+    """Return whether a distance may be learned, without undoing a shared scale or original
+    units."""
     is_survey = sum(map(len, recipe.batteries)) >= _RATINGS_IN_SURVEY * len(recipe.used)
     has_series = any(recipe.choice(name).used for names in recipe.series for name in names)
     return (
@@ -49,7 +50,8 @@ def may_adapt(recipe: Recipe) -> bool:
 def choose_distance(
     points: Floats, columns: Columns, recipe: Recipe, fixed: frozenset[str], progress: Progress
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """Return the changes to `recipe`, and their reasons. `fixed` names what the user has set."""
+    """Choose the distance and the highest k to try. Return the changed settings, and the
+    reasons."""
     is_open = may_adapt(recipe) and not fixed & {"distance", "weights"}
     may_extend = recipe.k is None and "k_max" not in fixed
     if not (is_open or (may_extend and recipe.distance in _REASONS)):
@@ -85,7 +87,8 @@ def choose_distance(
 
 
 def _needs_adapting(ranked: list[Trial]) -> bool:
-    """Return whether the best trial is adapted, and the best plain one finds other clusters."""
+    """Return whether a learned distance wins, with clusters that Euclidean distance does not
+    find."""
     best, plain = ranked[0], next((trial for trial in ranked if not trial.adapted), None)
     if plain is None:
         return True

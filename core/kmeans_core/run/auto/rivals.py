@@ -1,4 +1,4 @@
-"""Lists the other ways to group the rows that Auto weighed, best first."""
+"""Lists the runners-up of the automatic choice of k and distance, best first."""
 
 from dataclasses import dataclass, replace
 

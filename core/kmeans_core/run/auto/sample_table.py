@@ -1,4 +1,4 @@
-"""Prepares a part of a table, so that Auto's time does not grow with the rows."""
+"""Prepares a sample of a table, so that choosing settings takes no longer for more rows."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ _MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
 
 
 def sampled(table: Table, recipe: Recipe, progress: Progress) -> tuple[Table, Recipe]:
-    """Return some rows of the columns that `recipe` needs, and the recipe for those rows."""
+    """Return a sample of a large table, and the run's settings adjusted to that sample."""
     limit = int(np.clip(_MOST_CELLS // max(len(recipe.used), 1), _MOST_ROWS // 10, _MOST_ROWS))
     if table.n_rows <= limit or table.n_rows * len(recipe.used) <= _MOST_CELLS_OF_A_WHOLE:
         return table, recipe
@@ -33,7 +33,7 @@ def sampled(table: Table, recipe: Recipe, progress: Progress) -> tuple[Table, Re
 
 
 def part_of(table: Table, recipe: Recipe, rows: Ints) -> Table:
-    """These rows, in the columns that `recipe` needs."""
+    """Return the given rows of the table, with only the columns that the run needs."""
     needed = {*recipe.design_columns, *(choice.name for choice in recipe.used)}
     columns = tuple(_some(column, rows) for column in table.columns if column.name in needed)
     return replace(table, columns=columns)

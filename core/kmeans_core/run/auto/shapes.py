@@ -36,10 +36,10 @@ _CLEANER = 0.5
 def needs_connected_groups(
     preparation: Preparation, points: Floats, columns: Columns, recipe: Recipe, progress: Progress
 ) -> bool:
-    """Return whether connected groups suit the points clearly better than k-means by `recipe`.
+    """Return whether graph-based clustering suits the points clearly better than k-means.
 
-    Gaps must part the rows in a way that k-means cannot draw, and k-means must run its borders
-    through dense regions.
+    Empty space must separate the rows in a way that k-means cannot draw, and k-means must run its
+    borders through dense regions.
     """
     # Avoid connected groups after a signed log or root, which opens a false gap between small
     # losses and small gains.

@@ -1,1 +1,1 @@
-"""Compares a run with pinned runs, a column, other numbers of clusters and other preparations."""
+"""Compares a run with saved runs, a column, other numbers of clusters and other scalings."""

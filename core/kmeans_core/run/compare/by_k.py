@@ -37,7 +37,7 @@ class KScores:
 
 
 def scores_by_k(findings: Findings, progress: Progress = SILENT) -> Iterator[KScores]:
-    """Score each k by the plot's three measures, and by indices of the fit that it gives."""
+    """Yield each k's elbow value, silhouette, stability and cluster validity indices."""
     clusterer = findings.clusterer(progress)
     separations = separation_by_k(findings, progress)
     stabilities, weights = stability_by_k(findings, progress), clusterer.prepared.weights
@@ -52,7 +52,7 @@ def scores_by_k(findings: Findings, progress: Progress = SILENT) -> Iterator[KSc
 
 
 def separation_by_k(findings: Findings, progress: Progress = SILENT) -> dict[int, float]:
-    """Return the silhouette of each k that was scored. The result's own k has the result's own."""
+    """Return the silhouette for each k. At the result's k, it is that of the result itself."""
     result, clusterer = findings.result, findings.clusterer(progress)
     scores = dict((result.suggestion or clusterer.suggestion(progress)).silhouettes)
     if len(clusterer.prepared.rows) <= _MOST_ROWS_FITTED_AT_EACH_K:
@@ -63,7 +63,7 @@ def separation_by_k(findings: Findings, progress: Progress = SILENT) -> dict[int
 
 
 def stability_by_k(findings: Findings, progress: Progress = SILENT) -> dict[int, float]:
-    """Return the stability of each k. The result's own k has the result's own.
+    """Return the bootstrap stability for each k. At the result's k, it is the result's own.
 
     It is empty for a method other than k-means, whose refits would take too long.
     """

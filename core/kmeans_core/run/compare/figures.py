@@ -1,4 +1,4 @@
-"""Computes the figures of the table that compares pinned runs."""
+"""Computes the figures of the table that compares the runs which the user has kept (pinned)."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary

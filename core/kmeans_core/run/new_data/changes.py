@@ -56,7 +56,7 @@ class Changes:
         )
 
     def masses(self, moves: Moves) -> Floats:
-        """Return `moves.counts` with each row counted by its weight in the latest file with it."""
+        """Return the weighted counts of moves between clusters, using each row's latest weight."""
         if self.weights is None:
             return moves.counts.astype(float)
         masses, gone = np.zeros(moves.counts.shape), moves.gone_rows

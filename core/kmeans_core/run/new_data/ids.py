@@ -44,9 +44,10 @@ def is_only_sampled(result: Result, later: Table) -> bool:
 
 
 def suggested_id(result: Result, later: Table, possible: list[str]) -> str | None:
-    """Return the last id used, the summary's key, or one of `possible` that is named as an id.
+    """Suggest the id column for matching two files' rows, or return None.
 
-    A column that only numbers the rows would match strangers, whatever its name.
+    It is the last one used, the one grouped by, or one that is named as an id. A column that only
+    numbers the rows would match strangers, whatever its name.
     """
     keys = [key.column for key in group_keys(result.recipe.steps)][-1:]
     last = [result.earlier.id_column] if result.earlier else []
@@ -61,7 +62,7 @@ def suggested_id(result: Result, later: Table, possible: list[str]) -> str | Non
 
 
 def matching_rule(before: Result, later: Table, name: str) -> IdRule:
-    """Return the rule by which the column `name` matches the rows of `before` with later ones."""
+    """Return the rule for when two files' ids count as the same, such as an exact match."""
     if before.earlier and before.earlier.id_column == name:
         return before.recipe.match_ids
     keys = group_keys(before.working.steps)
@@ -146,7 +147,7 @@ def _mostly_differs(column: Column) -> bool:
 
 
 def _matched(earlier: Table, later: Table, name: str, rule: IdRule) -> Ints | None:
-    """Return `matched_rows`, or None if an id repeats under the rule."""
+    """Return each later row's index among the earlier rows by id, or None if an id repeats."""
     try:
         return matched_rows(earlier, later, name, rule)
     except UserError:

@@ -48,7 +48,7 @@ def refit_new_file(kept: Result, progress: Progress = SILENT) -> Result:
 
 
 def _shaped_afresh(kept: Result, progress: Progress) -> Result:
-    """Return the locked clusters on a new fit's table, whose steps learn from its own rows."""
+    """Assign rows to the fixed clusters again, with steps that relearn from the new file's rows."""
     if not (kept.recipe.kept_shaping and kept.earlier):
         return kept
     recipe = replace(kept.recipe, kept_shaping=None)

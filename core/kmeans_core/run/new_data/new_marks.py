@@ -1,4 +1,4 @@
-"""Finds statuses and currencies in a new file that the form of a summary has never been shown."""
+"""Finds statuses and currencies in a new file for which the per-customer totals have no rule."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ from kmeans_core.tables.values.parse import level_key
 def new_mark_notices(before: Result, source: Table) -> Iterator[Notice]:
     """Yield a notice if the new file brings a failed status, a refund or another currency.
 
-    The form keeps its answers for later files, so it has no rule for such lines.
+    The per-customer totals keep the rules chosen for the earlier file, which had no such lines.
     """
     steps = (step for step in before.working.steps if isinstance(step, Summarise))
     if any(form_of(step.summaries).amount for step in steps) and (

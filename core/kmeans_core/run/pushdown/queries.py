@@ -25,9 +25,9 @@ _ROWS = "km_rows"  # the name of the query's column that counts each group's row
 
 
 class PushdownWriter(StepWriter):
-    """Writes one query on the rows that come out of a plan's first `n_stages` steps.
+    """Writes a query that runs the first data-shaping steps on a database's whole table.
 
-    Unlike a scoring query, it holds the last days as constants, since they are known already.
+    The dates that "days since" counts up to are known already, so they are written as constants.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class PushdownWriter(StepWriter):
         ask: Ask,
         also_read: Sequence[str] = (),
     ) -> None:
-        """`ask` runs a query. `also_read` names source columns that are needed by no step."""
+        """Write the steps' SQL. `ask` runs a query, and `also_read` names extra columns to read."""
         read = [source.column(name) for name in {*plan.source_columns(), *also_read}]
         shaping = Shaping(
             scales=runner.learned_scales(), joins=tuple(each.shaping for each in plan.lookups)
@@ -68,7 +68,7 @@ class PushdownWriter(StepWriter):
             stage.write_sql(self)
 
     def group_rows(self, grouping: Grouping) -> None:
-        """Group as the app does, with the further counts that its notices need."""
+        """Add the GROUP BY of a summary to the query, with the row counts that notices need."""
         assert self._grouping is not None
         key, count = exp.column(quoted(ROW_KEY)), exp.Count(this=exp.Star(), big_int=True)
         groups = self._groups(self._grouping, keeps_blank=self._keeps_blank)
@@ -107,7 +107,7 @@ class PushdownWriter(StepWriter):
         return super()._identity(name, rule)
 
     def source_rows(self, names: Sequence[str]) -> Node:
-        """Return a SELECT without columns, on these source columns in the rows that pass."""
+        """Return a SELECT, with no output columns yet, from these columns of the filtered rows."""
         return self._from(self._rows({name: cell(name) for name in names}, with_own=False))
 
     def groups(self, most: int) -> Node:
@@ -151,7 +151,7 @@ class PushdownWriter(StepWriter):
         return query.select(*_numbered(columns)).group_by(*cells[: len(keys)])
 
     def _from(self, rows: Node) -> Node:
-        """Return a SELECT without columns that reads `rows`, after all earlier tables."""
+        """Return a SELECT, with no output columns yet, from `rows`, with the WITH clause so far."""
         query = exp.select().from_(source_table(self._add("result", rows)))
         for name, select in self._tables.items():
             query.with_(name, select, copy=False)

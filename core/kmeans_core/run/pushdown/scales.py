@@ -22,7 +22,10 @@ from kmeans_core.tables.formats.databases.columns import plain_values
 
 
 def learn_in_database(table: WholeTable, before: ShapeState, runner: Runner) -> list[Notice]:
-    """Give `runner` the figures that the plan's last step needs. Say so if the sample gave them."""
+    """Fetch the means, deviations or cut points that the last step needs from the database.
+
+    If that fails, they are computed from the sample, and a notice that says so is returned.
+    """
     calls = before.plan.context.scalings
     for index in range(len(runner.scales), len(calls)):
         try:
@@ -41,7 +44,7 @@ def learn_in_database(table: WholeTable, before: ShapeState, runner: Runner) -> 
 def _learned(
     table: WholeTable, before: ShapeState, runner: Runner, call: ScalingCall
 ) -> Scales | None:
-    """Return one call's figures, or None if it has too many different values or groups to fetch."""
+    """Fetch a `zscore`'s means and deviations or an `ntile`'s cut points, or None if too many."""
     keys = [
         slot(Placeholder("text" if f.kind == "text" else "number", f.name)) for f in call.groups
     ]

@@ -1,4 +1,4 @@
-"""Answers the steps' questions from all rows of a database's table, of which the app has a sample.
+"""Runs filters and summaries on all rows of a database's table, of which the app has a sample.
 
 The database does the work where it can. Where it cannot, as when a step joins a file, the app
 fetches every row and does it in batches, with the same result.
@@ -66,7 +66,8 @@ class WholeTable:
     def writer(
         self, plan: Plan, n_stages: int, runner: Runner, also_read: Sequence[str] = ()
     ) -> Iterator[tuple[Connection, PushdownWriter]]:
-        """Connect, and write the plan's first steps. Raise one of `CANNOT_RUN` if that fails."""
+        """Yield a connection and a query writer for the first steps, or raise one of
+        `CANNOT_RUN`."""
         tables = {}
         for lookup in plan.lookups:
             tables[lookup.step.table] = other = lookup.source.input.database
@@ -213,7 +214,8 @@ def numbers_in(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _run_from(place: int, frame: Frame, plan: Plan, runner: Runner) -> ShapeState:
-    """Add the columns of the steps from `place` on. The rows have passed all filters already."""
+    """Compute the columns of the remaining steps, on rows that the database has filtered
+    already."""
     state = ShapeState(plan, frame, frame.n_rows)
     for stage in plan.stages[place:]:
         state = state if stage.step.drops_rows else state.run_stage(stage, runner)
@@ -221,7 +223,7 @@ def _run_from(place: int, frame: Frame, plan: Plan, runner: Runner) -> ShapeStat
 
 
 def _id_column(grouping: Grouping, like: Column, ids: pa.ChunkedArray) -> Column:
-    """Return a summary's ids, which came as text or numbers, with the cells that `like` has."""
+    """Return a column of the group ids that a database gave, cast to the type of `like`."""
     if grouping.per.computed or grouping.per.kind == "date":
         return replace(like, cells=computed_column(grouping.per, ids).cells)
     with suppress(pa.ArrowException):

@@ -29,7 +29,8 @@ class GivenName:
 
 
 def record_names(given: Sequence[GivenName], result: Result) -> tuple[GivenName, ...]:
-    """Return the names and notes of `result`, after those of `given` whose clusters are absent."""
+    """Return the user's names and notes for clusters, keeping those whose cluster is gone for
+    now."""
     looks = {i: look for i, look in enumerate(result.looks) if look.name or look.note}
     in_use = {(look.name, look.note) for look in looks.values()}
     absent, rows = [], {}

@@ -1,6 +1,6 @@
 """Keeps each cluster's number, and the user's edits and moves, through a new fit.
 
-The new order is written into the recipe as a `Renumber`, so a command or a project repeats it.
+The new order is saved in the settings as a `Renumber`, so a command or a project repeats it.
 """
 
 from dataclasses import dataclass, replace
@@ -37,7 +37,8 @@ class Guide:
 
     @classmethod
     def towards(cls, result: Result, working: Working) -> Self | None:
-        """Return this run matched to the rows of `working`, or None if no row is in both."""
+        """Return the earlier result with its rows matched to a new table, or None if they share
+        none."""
         if result.working is working:
             return cls(result)
         guide = cls(result, RowMap.between(result.working, working))
@@ -82,7 +83,7 @@ def order_like(labels: Ints, k: int, earlier: Ints) -> list[int]:
 
 
 def number_like_result(labels: Ints, earlier: Result | None) -> Ints:
-    """Return the labels of an unfinished fit, numbered as `fit_like_guide` will number them."""
+    """Renumber an unfinished fit's labels as the final result will be: by size, or as before."""
     rows, k = sample_rows(len(labels), _FRAME_ROWS), int(labels.max()) + 1
     some = labels[rows]
     order = by_falling_size(some[some >= 0], k) if some.max() >= 0 else np.arange(k)
@@ -98,10 +99,10 @@ def _renumbered(labels: Ints, order: Ints) -> Ints:
 def fit_like_guide(
     clusterer: Clusterer, recipe: Recipe, guide: Guide, progress: Progress = SILENT
 ) -> Result:
-    """Return the result of `recipe`, with the cluster numbers of `guide`.
+    """Fit the clusters, and number them like the matching clusters of the previous result.
 
-    The recipe's edits stay if they clearly give the same clusters again. A row that was moved by
-    hand stays moved if its cluster has a match.
+    The user's edits stay if they clearly give the same clusters again. A row that was moved by hand
+    stays moved if its cluster has a match.
     """
     result = _numbered(clusterer, replace(recipe, moves=()), guide, progress)
     if not recipe.moves:

@@ -18,7 +18,7 @@ def names_dropped(names: Iterable[str]) -> list[Notice]:
 
 
 def losses(before: Recipe, names: Iterable[str], result: Result) -> list[Notice]:
-    """Return a notice each for the `names`, and the edits and moves of `before`, that are gone."""
+    """Return notices of the user's cluster names, edits and moves that a new run has lost."""
     notices = names_dropped(name for name in names if name not in result.names)
     edits = before.in_effect("edits")
     if result.recipe.in_effect("edits")[: len(edits)] != edits:

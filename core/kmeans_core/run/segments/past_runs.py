@@ -56,15 +56,16 @@ class PastRun:
         return bool(regrouping(self.recipe.edits) or self.recipe.moves)
 
     def has_fit_of(self, recipe: Recipe, values: tuple[int, ...]) -> bool:
-        """Return whether `recipe` asks for this run's fit on values with these checksums."""
+        """Return whether these settings, on data with these checksums, would repeat this run's
+        fit."""
         ks = {self.recipe.k, *([None, self.suggestion.k] if self.suggestion else [])}
         settings = fit_settings(replace(recipe, k=self.recipe.k))
         return values == self.checksums and recipe.k in ks and settings == fit_settings(self.recipe)
 
     def rerun(self, clusterer: Clusterer, recipe: Recipe, progress: Progress) -> Result | None:
-        """Return the result of `recipe` from the stored model, which saves the fit.
+        """Return the result for these settings from the stored model, without fitting again.
 
-        Return None if the recipe's edits do not build on those of the model.
+        Return None if their edits do not build on those of the model.
         """
         own = self.recipe.edits
         later = recipe.edits[len(own) :]
@@ -83,16 +84,16 @@ class PastRun:
 
 
 def with_run(past: Sequence[PastRun], run: PastRun) -> tuple[PastRun, ...]:
-    """Return `past` with `run` as its last, in place of any other run of the same fit."""
+    """Return the history of runs with this one last, replacing any other run of the same fit."""
     others = (each for each in past if not each.has_fit_of(run.recipe, run.checksums))
     return (*others, run)[-_MOST_PAST_RUNS:]
 
 
 def after_cluster_work(past: Sequence[PastRun]) -> tuple[PastRun, ...]:
-    """Return the runs that should still come back as they were, after an edit of the last one.
+    """Return the past runs that stay restorable after the user edits the latest run's clusters.
 
-    The new work is to follow the clusters to other settings. So only those runs stay whose own
-    merges, splits or moves the last one had lost.
+    The edit should follow the clusters to other settings, so an older run stays only if it has
+    merges, splits or moves and the latest has none.
     """
     if not past or past[-1].is_regrouped:
         return tuple(past[-1:])

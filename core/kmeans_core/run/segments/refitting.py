@@ -1,4 +1,4 @@
-"""Repeats a run on a draw of its rows, with its distance, size limit and edits."""
+"""Repeats a run on a resample of its rows, with its distance, size limit and edits."""
 
 from dataclasses import dataclass, replace
 
@@ -69,7 +69,7 @@ def refitter(recipe: Recipe, model: Model | None, columns: Columns, progress: Pr
 
 @dataclass(frozen=True, eq=False)
 class _InMetric:
-    """Labels prepared points by clusters that were found after `metric`."""
+    """Assigns points to clusters after transforming them by the matrix of a learned distance."""
 
     metric: Floats | None
     clusters: Assigner
@@ -79,9 +79,9 @@ class _InMetric:
 
 
 def _edits_in_metric(model: Model, metric: Floats | None) -> Model:
-    """Return `model` with the centres of its edits as a draw's `metric` measures them.
+    """Return the model with its edited clusters' centres converted to a resample's distance.
 
-    It takes points that are measured already, and that hold a stand-in for each missing value.
+    That model takes points which are transformed already, with missing values filled in.
     """
     assert model.part_map is not None
     back: Floats | None = (
@@ -112,7 +112,7 @@ class _Edited:
 def _transfer_edits(
     model: Model, labeller: Labeller, points: Floats, old: Ints, seed: int, progress: Progress
 ) -> _Edited:
-    """Return a refit with the model's edits: a new part is edited like the old one most like it."""
+    """Repeat the user's edits on a refit, treating each cluster like the old one most like it."""
     assert model.part_map is not None
     new, n_old = labeller.assign(points, progress).labels, len(model.labeller.centers)
     places = range(len(labeller.centers))

@@ -1,4 +1,4 @@
-"""Runs a changed recipe in such a way that the user's work on the clusters stays."""
+"""Reruns with changed settings, keeping the user's numbers, names and edits of the clusters."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,9 +20,9 @@ def run_as_given(
     names: Sequence[GivenName],
     progress: Progress,
 ) -> Result:
-    """Return the result of `recipe` with just its own edits, from a past model if one serves.
+    """Return the result for exactly these settings, reusing a past run's model if one fits them.
 
-    Its looks are those that it had before, if any, or else those that match its clusters.
+    Names, notes and colours come from that run, or else from the earlier clusters that match.
     """
     run = _same_fit(clusterer, recipe, past)
     result = run.rerun(clusterer, recipe, progress) if run else None
@@ -41,7 +41,7 @@ def run_after_change(
     names: Sequence[GivenName],
     progress: Progress,
 ) -> Result:
-    """Return the result after a change of steps or settings, with its numbers, edits and looks.
+    """Return the result after a change of settings, keeping clusters' numbers, edits and names.
 
     A fit that was seen before comes back as the user left it. Any other takes what it can from
     `guide`, the result that was on screen.

@@ -273,7 +273,8 @@ class _Reader:
         return [mark for mark in marks if any(letter.isdigit() for letter in mark)]
 
     def _stop_at(self, written: Node, advice: str, unless_blank: Node = None) -> Node:
-        """Return SQL that fails if `written` has a digit and is not a missing mark, else NULL."""
+        """Return SQL that fails on unreadable text with a digit, unless it is a code for
+        "missing"."""
         stages = self._stages
         tests = [self._has_digit(written), exp.not_(stages.among(written, self._marks()))]
         if unless_blank is not None and self._column.written_as == "loose":

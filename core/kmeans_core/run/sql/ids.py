@@ -27,5 +27,5 @@ def number_key(stages: Stages, text: Node) -> Node:
 
 
 def as_number_key(key: str) -> str:
-    """Return the text that `number_key` gives for an id whose key in the app is `key`."""
+    """Return an id in the form that the SQL of `number_key` gives it, such as "#7#" for "007"."""
     return f"#{key.lstrip('0')}#" if key.isascii() and key.isdigit() else f"={key}"

@@ -1,4 +1,4 @@
-"""Writes the learned figures of `zscore` and `ntile` as SQL."""
+"""Writes as SQL the means, deviations and cut points that `zscore` and `ntile` learned."""
 
 from collections.abc import Callable
 
@@ -49,7 +49,7 @@ def _goes_by_value(field: Field, rule: IdRule) -> bool:
 
 
 def _key_literal(column: Placeholder, key: str) -> Node:
-    """Return the key of a `zscore` group as the query has it for that grouping column."""
+    """Return an SQL literal for the value that identifies one group of a grouped `zscore`."""
     if column.view == "number":
         return double(float(key))
     return exp.Literal.string(as_number_key(key) if column.rule == "number" else key)

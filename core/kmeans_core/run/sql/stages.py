@@ -44,7 +44,7 @@ class Stages:
     """Collects the helper columns of a query on `table`, and arranges them into stages."""
 
     def __init__(self, dialect: Dialect, table: Node, *, inlines: bool = False) -> None:
-        """With `inlines`, a short value is written out wherever it is used, and needs no stage."""
+        """Start a query on a table. With `inlines`, short expressions get no helper column."""
         self._inlines = inlines
         self.dialect = dialect
         self._table = table
@@ -163,7 +163,8 @@ class Stages:
         return rows.select(*(v.as_(quoted(name)) for name, v in columns.items()), copy=False)
 
     def continue_on(self, table: Node) -> None:
-        """Read from another table, which has the same columns and more, with the same helpers."""
+        """Switch the query to another table that has the same columns and more, keeping its
+        helpers."""
         self._table = table
 
     def _checked(self, *columns: Node) -> Node:

@@ -1,4 +1,4 @@
-"""Writes a model's steps as the tables of a WITH clause. The last one is then labelled."""
+"""Writes a model's filters, formulas and summaries as the tables of an SQL WITH clause."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -52,7 +52,7 @@ def shaped_tables(
 
 
 class StepWriter:
-    """The `QueryWriter` through which each stage adds itself to the query."""
+    """Builds an SQL query, to which each filter, formula, join or summary adds itself in turn."""
 
     def __init__(
         self,
@@ -63,7 +63,8 @@ class StepWriter:
         tables: dict[str, Node],
         plan: Plan | None = None,
     ) -> None:
-        """Start on `table`. Queries are added to `tables`, which the writers of joins share."""
+        """Start a query on a table. `tables` collects the WITH clause, shared with writers of
+        joins."""
         self._saved, self._dialect = saved, dialect
         self._plan, self._joined, self._n_joins = plan or plan_of(saved.shaping), joined, 0
         self._columns = {column.name: column for column in saved.source_columns}
@@ -210,7 +211,7 @@ class StepWriter:
         return self._add("lookup", stages.rows_with({JOIN_KEY: key, **columns}))
 
     def _join_key(self, step: Join, fields: Sequence[Field], is_native: bool) -> Node:
-        """Return SQL for one value that stands for all of a row's keys, or NULL if one is blank."""
+        """Return SQL that combines a row's join keys into one value, or NULL if one is blank."""
         if is_native:
             return cell(self._columns[fields[0].name].source_name)
 
@@ -232,7 +233,8 @@ class StepWriter:
         return name not in self._computed and is_whole_id(self._columns[name], self._dialect)
 
     def _identity(self, name: str, rule: IdRule) -> Node:
-        """Return `_id_key`, or the cell itself where its type has one way to write each id."""
+        """Return SQL by which to compare ids: the cell itself if its type allows, or else a text
+        key."""
         if self._is_whole_id(name):
             return cell(self._columns[name].source_name)
         column = None if name in self._computed else self._columns[name]
@@ -332,7 +334,8 @@ class StepWriter:
         return add_category_key(self._stages, self._text(name, ids=True))
 
     def _learned(self, wanted: Placeholder) -> Node:
-        """Return SQL for a row's band in an `ntile`, or its group's figure in a `zscore`."""
+        """Return SQL for a row's band in an `ntile`, or its group's mean or deviation in a
+        `zscore`."""
         scales = self._saved.shaping.scales[wanted.index]
         call, define = self._plan.context.scalings[wanted.index], self._stages.define
         if isinstance(scales, CutPoints):

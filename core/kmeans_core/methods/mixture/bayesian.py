@@ -35,7 +35,7 @@ class _Start(GaussianMixture):
 
 
 class BayesianMixture(GaussianMixture):
-    """Takes every column as a number. Its curve over k is that of the Gaussian mixture."""
+    """Fits a Dirichlet-process Gaussian mixture, treating every column as a number."""
 
     key = "bayesian"
     title = "Bayesian mixture"
@@ -128,7 +128,7 @@ def _fitted(model: Any, rows: Floats, start: Floats, progress: Progress) -> Any:
 
 
 def _main_whitening(columns: Floats) -> Floats:
-    """`whitening`, with the directions in which the columns spread most coming first."""
+    """Return a matrix that whitens the columns, with the directions of most variance first."""
     spread = covariance(columns)
     matrix = whitening(spread)
     return matrix @ np.linalg.eigh(matrix.T @ spread @ spread @ matrix)[1][:, ::-1]
@@ -136,7 +136,7 @@ def _main_whitening(columns: Floats) -> Floats:
 
 @cache
 def bayesian_with_start() -> Any:
-    """`BayesianGaussianMixture`, which has no public way to take a start.
+    """Return a subclass of `BayesianGaussianMixture` that starts from given memberships.
 
     A test fails if a new scikit-learn stops calling the private method that is replaced here.
     """

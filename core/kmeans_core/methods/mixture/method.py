@@ -103,7 +103,7 @@ class GaussianMixture(Method):
             yield replace(self._statistics(k, progress), bootstrap_p=self._bootstrap_ps.get(k))
 
     def fits_tried(self, k_max: int, progress: Progress) -> list[FitStatistics]:
-        """Return the first of `fits_by_k`, up to where the BIC has stopped falling."""
+        """Return the fit statistics for k = 1, 2, ..., until the BIC has stopped falling."""
         tried: list[FitStatistics] = []
         for found in self.fits_by_k(k_max, progress):
             tried.append(found)

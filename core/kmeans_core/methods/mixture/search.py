@@ -39,7 +39,7 @@ _SOFTNESS = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Holds the best start's sums, with shape (1, k, features), and how many starts agree."""
+    """Holds the best EM run's sufficient statistics, and how many runs reached its optimum."""
 
     sums: Floats
     starts: int
@@ -70,7 +70,7 @@ class MixtureSearch:
 
     @memoize
     def rough(self, k: int, progress: Progress) -> Solution:
-        """Return the best of the starts, near its optimum on up to `SEARCH_ROWS` rows."""
+        """Run EM roughly from many starts on up to `SEARCH_ROWS` rows, and return the best run."""
         em = self._searched
         starts = self._first_sums(k, progress)
         tolerance = self._rough_gain * len(em.data)
@@ -82,17 +82,17 @@ class MixtureSearch:
 
     @memoize
     def of_table(self, k: int, progress: Progress) -> Solution:
-        """Return the best start, carried to its optimum on up to `TABLE_ROWS` rows."""
+        """Return the best EM run, continued to its optimum on up to `TABLE_ROWS` rows."""
         return self._refined(self.rough(k, progress), self.table, progress)
 
     @memoize
     def of_whole(self, k: int, progress: Progress) -> Solution:
-        """Return the best start, carried on to all rows."""
+        """Return the best EM run, continued to its optimum on all rows."""
         found = self.of_table(k, progress)
         return found if self.whole is self.table else self._refined(found, self.whole, progress)
 
     def _first_sums(self, k: int, progress: Progress) -> Floats:
-        """Return the starts: some by k-means, and the others around rows that are drawn."""
+        """Return EM's starting states: some from k-means, and the others around random rows."""
         em, rng = self._searched, np.random.default_rng([self.seed, k])
         data, space = em.data, self._space
         fewest, most = _STARTS_FOR_ANSWERS if len(data.levels) > data.width else _STARTS_FOR_NUMBERS
@@ -141,7 +141,10 @@ class MixtureSearch:
 
     @cached_property
     def _views(self) -> list[Floats]:
-        """Return the points in which k-means finds starts. Decorrelated ones show tilted groups."""
+        """Return the versions of the rows on which k-means finds starts for EM.
+
+        Whitened versions are added for correlated Gaussians, since they reveal tilted groups.
+        """
         width = self._searched.data.width
         if width < 2 or not self._searched.form.is_correlated:
             return [self._space]

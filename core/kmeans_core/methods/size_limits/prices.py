@@ -69,7 +69,7 @@ class Transport:
         return spread
 
     def _spread(self, prices: Floats, temperature: float) -> SoftAssignment:
-        """Return the softmax assignment of the rows at these prices."""
+        """Return each row's soft assignment to the clusters: a softmax of distance plus offset."""
         chances = self.costs + prices[:, None]
         least = chances.min(axis=0)
         chances -= least

@@ -53,7 +53,7 @@ class ConstrainedRun:
 def constrained_kmeans(
     points: Floats, weights: Floats, start: Floats, bounds: Bounds, seed: int, progress: Progress
 ) -> ConstrainedRun:
-    """Return the best run found that meets `bounds`. `start` holds the unconstrained centres."""
+    """Return the best k-means run found within the size bounds, given unconstrained centres."""
     k, runs = len(start), list[ConstrainedRun]()
     for done, stage in enumerate(_ROUNDS):
         progress.report("Fitting the sizes", done / len(_ROUNDS))

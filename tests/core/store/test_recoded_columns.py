@@ -137,8 +137,12 @@ def test_an_option_of_few_people_is_not_shared(survey, tmp_path):
     frame.loc[0, "Reads"] = "Novels, Play"
     steps = [Ticks("Reads", ",", ("Novels", "Play"))]
     result = kmeans_core.cluster(frame, 2, steps=steps, columns=["Spend"], **QUICK)
-    with pytest.raises(UserError, match="names the Reads Play,"):
-        kmeans_core.save_model(result, tmp_path / "m.kmodel")
+    kmeans_core.save_model(result, path := tmp_path / "m.kmodel")
+    assert "Play" not in path.read_text("utf-8")
+    flag = next(name for name in steps[0].new_columns() if "Play" in name)
+    result = kmeans_core.cluster(frame, 2, steps=steps, columns=["Spend", flag], **QUICK)
+    with pytest.raises(UserError, match="fewer than 5"):
+        kmeans_core.save_model(result, path)
 
 
 @pytest.mark.parametrize("limits", [[5, 10, 100], [-2.5, -0.125, 0.5], [*range(19)]])

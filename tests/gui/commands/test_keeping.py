@@ -163,10 +163,8 @@ def test_the_report_holds_the_findings_and_no_row(donors, tmp_path):
     document = QTextDocument()
     document.setHtml(page)
     words = document.toPlainText()
-    assert all(
-        part in words
-        for part in (*donors.result.names, "Compared with pin 1", "log(x) of average_gift")
-    )
+    logs = "average_gift and months_since_gift (transformed by log(x))"
+    assert [p for p in (*donors.result.names, "Compared with pin 1", logs) if p not in words] == []
     assert page.count('src="data:image/png') == page.count("src=") == 4
     assert "00017" not in words and str(resource("samples")) not in words
 

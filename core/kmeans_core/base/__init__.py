@@ -1,1 +1,1 @@
-"""What every other part uses: arrays, notices, progress, threads, wording, safe writing."""
+"""Helpers for all other packages: arrays, messages, progress, threads, wording, safe writing."""

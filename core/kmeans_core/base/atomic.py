@@ -56,7 +56,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 @contextmanager
 def atomic_writes() -> Iterator[AtomicWriter]:
-    """Yield a function like `atomic_write`, whose files are all replaced at the end, or none."""
+    """Yield a function for writing several files, which replace the old ones all or not at all."""
     finished: list[tuple[Path, Path]] = []
     with ExitStack() as temporaries:
 

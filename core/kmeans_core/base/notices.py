@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Fix:
-    """A button on a notice.
+    """A button beside a message to the user, which mends the problem that the message reports.
 
     `changes` are new values for fields of the `Recipe` or of the `ReadOptions`. With the target
     "action" the front end does what `changes["name"]` says, such as "import-options".

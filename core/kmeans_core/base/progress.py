@@ -17,7 +17,7 @@ class Cancelled(Exception):
 
 @dataclass(frozen=True)
 class FitSnapshot:
-    """A snapshot of a fit that is still running, for the live view."""
+    """The state of a clustering that is still running, so that the window can draw it live."""
 
     iteration: int
     cost: float
@@ -47,7 +47,7 @@ SILENT = Progress()
 
 
 class Unreported(Progress):
-    """For side work of a job: it is cancelled with the job, but shows no stages or frames."""
+    """A progress reporter for a job's side work: it shows nothing, but stops with the job."""
 
     def __init__(self, job: Progress) -> None:
         self._job = job

@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 
 class BadRecord(Exception):
-    """A saved file is not as it was written. The message names the part that is wrong."""
+    """Says that a saved file is damaged. The message names the entry that is wrong."""
 
 
 def to_record(value: object) -> Any:
@@ -22,7 +22,7 @@ def to_record(value: object) -> Any:
 
 
 def from_record(record: object, kind: type[Value], place: str = "") -> Value:
-    """Return JSON values as the type `kind`, or raise a `BadRecord` that names `place`.
+    """Convert JSON values to the type `kind`, or raise an error that says where they are wrong.
 
     Keys that `kind` lacks are ignored, and a missing key takes its field's default.
     """

@@ -1,4 +1,4 @@
-"""Converts between a table's dotted name, as users type it, and its parts."""
+"""Splits a database table's dotted name, such as sales.customers, and joins it again."""
 
 import csv
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ def name_parts(table_name: str) -> list[str]:
 
 
 def dotted_name(parts: Iterable[str]) -> str:
-    """Return the name that `name_parts` splits into these parts."""
+    """Join a schema and a table's name with dots, quoting any that holds a dot or a quote."""
     return ".".join(
         '"' + part.replace('"', '""') + '"' if "." in part or '"' in part else part
         for part in parts

@@ -24,7 +24,7 @@ def table_path(parts: Sequence[str]) -> Node:
 
 
 def source_table(table: Node) -> Node:
-    """Return a table's name, or a query in brackets, under the alias that `cell` uses."""
+    """Return a table or a subquery for a FROM clause, under the alias that columns refer to."""
     return exp.Table(this=table.copy(), alias=exp.TableAlias(this=quoted(SOURCE)))
 
 
@@ -36,7 +36,7 @@ def cell(name: str) -> Node:
 
 
 def verbatim(sql: str) -> Node:
-    """Return a node that is written as exactly this SQL, if the query is written with `pretty`.
+    """Return a node that sqlglot's pretty printer writes as exactly this SQL.
 
     sqlglot would indent its lines, also inside a text, unless they end in its own marker.
     """
@@ -64,7 +64,7 @@ def text(value: str, dialect: Dialect) -> Node:
 
 
 def case(branches: Sequence[tuple[Node, Node]], otherwise: Node = None, *, of: Node = None) -> Node:
-    """Return a CASE expression from pairs of a test and an answer, or with `of` a CASE x WHEN."""
+    """Return a SQL CASE expression from pairs of a test and a result. `of` makes it CASE x WHEN."""
     if not branches:
         return otherwise or exp.null()
     ifs = [exp.If(this=test.copy(), true=answer.copy()) for test, answer in branches]
@@ -72,7 +72,7 @@ def case(branches: Sequence[tuple[Node, Node]], otherwise: Node = None, *, of: N
 
 
 def filled_in(template: str, x: Node, syntax: str | None = None, **others: Node) -> Node:
-    """Parse a SQL template, and put copies of the nodes in place of its column x and the `others`.
+    """Parse a SQL template, and replace its variables, such as x, by copies of these expressions.
 
     The template must be our own text, and never a user's.
     """

@@ -14,9 +14,9 @@ _MOST_REPLACED = 3
 
 
 def lower_case(node: Node, dialect: Dialect, compared_with: Iterable[str] | None = None) -> Node:
-    """Return the text in lower case, also in a database whose LOWER knows only A to Z.
+    """Return SQL that puts text in lower case, even in a database whose LOWER knows only A to Z.
 
-    If it is only `compared_with` some words, the query need not list any letters but theirs.
+    If the text is only compared with given words, the SQL converts just the letters of those.
     """
     lower: Node = exp.Lower(this=node.copy())
     if not dialect.translate:
@@ -57,6 +57,6 @@ def count_trailing_spaces(query: Node, dialect: Dialect) -> None:
 
 @cache
 def _small_letters() -> dict[str, str]:
-    """Return the small letter of each capital beyond A to Z."""
+    """Return a map from each capital letter beyond A to Z to its lower-case form."""
     letters = map(chr, range(128, _LAST_CAPITAL + 1))
     return {letter: letter.lower()[0] for letter in letters if letter != letter.lower()}

@@ -64,7 +64,7 @@ def parallel_map(work: Callable[[_Item], _Answer], items: Iterable[_Item]) -> li
 
 @contextmanager
 def thread_count(count: int) -> Iterator[None]:
-    """Share work among `count` threads in place of one a core, throughout the process."""
+    """Make the whole process use this many worker threads, in place of one for each core."""
     global _threads, _pool
     before = _threads, _pool
     with ThreadPoolExecutor(count) as pool:

@@ -73,7 +73,7 @@ def level_label(label: str, level: str) -> str:
 
 
 def trait_by_trait(name: str, room: int) -> str:
-    """Break a two-part cluster name at its comma, if it is longer than `room` characters."""
+    """Put a name such as "High spend, few visits" on two lines if it is too long for one."""
     traits = name.split(", ")
     suits = len(name) > room and len(traits) == 2 and max(map(len, traits)) <= room
     return ",\n".join(traits) if suits else name

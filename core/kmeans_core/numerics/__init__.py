@@ -1,1 +1,1 @@
-"""Array arithmetic that knows neither tables nor methods."""
+"""Array arithmetic and statistics that depend on neither tables nor clustering methods."""

@@ -76,7 +76,7 @@ def column_ranges(points: Floats, progress: Progress) -> tuple[Floats, Floats]:
 
 
 def row_numbers(rows: slice | Ints, places: Ints) -> Ints:
-    """Turn positions within the block `rows` into row indices of the whole table."""
+    """Turn row positions within one block into row indices of the whole table."""
     return places + rows.start if isinstance(rows, slice) else rows[places]
 
 
@@ -164,13 +164,13 @@ def squared_lengths(block: Floats) -> Floats:
 
 
 def _panel_width(work_per_row: int, n_rows: int) -> int:
-    """Return the rows in a strip that OpenBLAS multiplies fastest, or 0 if strips do not pay."""
+    """Return the width of the strips in which OpenBLAS multiplies fastest, or 0 for no strips."""
     width = _SMALL_PRODUCT // max(work_per_row, 1) // 64 * 64
     return width if 256 <= width < n_rows else 0
 
 
 def _panels(block: Reals, width: int) -> tuple[Reals, Reals]:
-    """Return views of a block: equal strips, in shape (strips, d, width), and the rest."""
+    """Cut a matrix into equal strips of columns, in shape (strips, d, width), and a remainder."""
     whole = block.shape[1] // width * width
     return block[:, :whole].reshape(len(block), -1, width).transpose(1, 0, 2), block[:, whole:]
 

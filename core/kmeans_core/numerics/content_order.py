@@ -16,18 +16,18 @@ from kmeans_core.numerics.blocks import block_of, map_blocks
 
 @dataclass(frozen=True, eq=False)
 class ContentOrder:
-    """The row numbers and the column numbers of an array of points, each in content order."""
+    """An order of an array's rows and columns that depends only on their values."""
 
     rows: Ints
     columns: Ints
 
     def take(self, points: Floats, rows: Ints) -> Floats:
-        """Return a copy of these rows, with the columns in content order."""
+        """Return a copy of these rows, with the columns sorted by their values."""
         taken: Floats = block_of(points, rows)[self.columns].T
         return taken
 
     def restore_columns(self, values: Floats) -> Floats:
-        """Return `values`, whose last axis is in content order, in the order of the points."""
+        """Put the last axis of `values` back in the original order of the columns."""
         return values[..., np.argsort(self.columns)]
 
 
@@ -71,7 +71,7 @@ def fast_argsort(keys: Floats) -> Ints:
 
 
 def stratified_sample(order: Ints, limit: int, seed: int = 0) -> Ints:
-    """Return all of `order`, or one random entry from each of `limit` equal parts of it."""
+    """Return a stratified sample: one random entry from each of `limit` equal runs of `order`."""
     if len(order) <= limit:
         return order
     edges = np.arange(limit + 1) * len(order) // limit

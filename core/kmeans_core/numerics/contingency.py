@@ -8,7 +8,7 @@ from kmeans_core.numerics.blocks import blocks
 
 
 def counts_of(labels: Ints, k: int) -> Ints:
-    """Return the rows with each label below k, as `np.bincount` does but in less memory."""
+    """Count the rows with each label, as `np.bincount` does but in less memory."""
     counts = np.zeros(k, np.intp)
     for rows in blocks(len(labels), 4):
         counts += np.bincount(labels[rows], minlength=k)
@@ -23,13 +23,13 @@ def cluster_sizes(labels: Ints) -> Ints:
 def cross_table(
     labels: Ints, k: int, other_labels: Ints, other_k: int, weights: Floats | None = None
 ) -> np.ndarray:
-    """Return the rows, or their total weight, for each pair of labels, in shape (k, other_k)."""
+    """Return the contingency table of two labellings, as counts or as sums of the rows' weights."""
     cells = labels.astype(np.intp, copy=False) * other_k + other_labels
     return np.bincount(cells.ravel(), weights, k * other_k).reshape(k, other_k)
 
 
 def jaccard(table: np.ndarray) -> Floats:
-    """Return for each cell of a cross table the rows with both labels over those with either."""
+    """Return the Jaccard index of each pair of clusters, from their contingency table."""
     either = table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table
     return table / np.where(either > 0, either, 1)
 

@@ -30,7 +30,7 @@ def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
 
 
 def whitening(spread: Floats, ridge: float = 0.0) -> Floats:
-    """Return a matrix (d, d') that gives rows of covariance `spread` the identity as covariance.
+    """Return a whitening matrix (d, d'), which turns this covariance matrix into the identity.
 
     The directions that most columns share come first, and those without variance are dropped.
     `ridge` first adds that share of the mean variance to every column, which limits the stretch.

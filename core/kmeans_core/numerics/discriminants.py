@@ -46,6 +46,6 @@ def nearest_center_accuracy(places: Floats, labels: Ints) -> float:
 
 
 def _centers(points: Floats, labels: Ints) -> tuple[Floats, Ints]:
-    """Return the means of the clusters that have rows, and each row's index among those."""
+    """Return the mean of each cluster that has rows, and for each row the index of its mean."""
     places = np.unique(labels, return_inverse=True)[1]
     return cluster_centers(points, places), places

@@ -49,9 +49,9 @@ def cluster_centers(
 
 
 def apply_metric(points: Floats, metric: Floats | None) -> Floats:
-    """Return `points @ metric`, in which straight-line distance is the chosen distance.
+    """Return the points transformed so that their Euclidean distance is the chosen distance.
 
-    None stands for the plain distance, and gives the same array without a copy.
+    With no matrix, the same array is returned without a copy.
     """
     if metric is None:
         return points

@@ -12,7 +12,7 @@ _ROWS_FOR_DEVIATIONS = 4_000
 def column_importance(
     points: Floats, matrix: Floats | None, labels: Ints, progress: Progress = SILENT
 ) -> Floats:
-    """Return each column's share of the sum of squares between clusters, in `points @ matrix`."""
+    """Return each column's share of the sum of squares between clusters, in the chosen distance."""
     sizes, centers = np.bincount(labels), cluster_centers(points, labels, progress)
     shifts = centers - sizes @ centers / len(labels)
     if matrix is not None:

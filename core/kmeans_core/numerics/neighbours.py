@@ -25,7 +25,7 @@ def nearest_neighbours(points: Floats, progress: Progress = SILENT, most: int = 
 
 
 def crossing_share(neighbours: Ints, labels: Ints) -> float:
-    """Return the share of a cluster's neighbours that lie in another, averaged over clusters."""
+    """Return the share of nearest neighbours that lie in another cluster, averaged by cluster."""
     leaving = np.bincount(labels, (labels[neighbours] != labels[:, None]).mean(axis=1))
     sizes = np.bincount(labels)
     return float(np.mean(leaving[sizes > 0] / sizes[sizes > 0]))

@@ -9,7 +9,7 @@ from kmeans_core.base.arrays import Floats
 
 
 def normal_scores(values: Floats, weights: Floats | None = None) -> Floats:
-    """Return for each value the mean of the standard normal over the ranks that it takes up.
+    """Return normal scores: for each value, the mean of the standard normal over its ranks.
 
     Equal values get the same score. The scores' mean is 0, and ties keep their variance below 1.
     """

@@ -64,5 +64,5 @@ def main_axes(sample: Floats, progress: Progress) -> Floats:
 
 
 def main_directions(sample: Floats, progress: Progress) -> Floats:
-    """Return the sample projected onto its `main_axes`, which changes only a wide one."""
+    """Return the sample projected onto its main principal axes, if it has many columns."""
     return sample @ main_axes(sample, progress)

@@ -1,4 +1,4 @@
-"""Removes from a sample what would look like groups in any table: steps, categories, outliers."""
+"""Smooths a sample so that discrete values, categories and outliers do not look like clusters."""
 
 from collections.abc import Sequence
 

@@ -25,7 +25,7 @@ class ClusterMoments:
 
     @classmethod
     def of(cls, points: Floats, labels: Ints, weights: Floats, k: int) -> Self:
-        """Measure points of shape (n, d), whose labels lie below `k`."""
+        """Compute the clusters' means, and the within-cluster and total covariance matrices."""
         members = (labels == np.arange(k)[:, None]) * (weights / weights.sum())
         shares = np.maximum(members.sum(axis=1), 1e-300)
         means = members @ points / shares[:, None]
@@ -58,9 +58,9 @@ class ClusterMoments:
         return order
 
     def classifier(self, columns: Ints) -> tuple[Floats, Floats, Floats]:
-        """Return Fisher's rule on these columns, as a matrix, the centres and their prices.
+        """Return Fisher's linear classifier for these columns: a matrix, centres and penalties.
 
-        A row x joins the centre with the least `|x @ matrix - centre|² + price`.
+        A row x joins the centre with the least `|x @ matrix - centre|² + penalty`.
         """
         root = np.linalg.cholesky(self.within[np.ix_(columns, columns)])
         matrix = np.linalg.inv(root).T

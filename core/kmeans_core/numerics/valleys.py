@@ -40,5 +40,5 @@ def border_shares(points: Floats, weights: Floats, labels: Ints, centers: Floats
 def has_valleys(
     points: Floats, weights: Floats, labels: Ints, centers: Floats, depth: float
 ) -> bool:
-    """Return whether every border's density is at most `depth` times that at its centres."""
+    """Return whether the density between all neighbouring clusters dips deeply enough."""
     return bool(border_shares(points, weights, labels, centers).max() <= depth)

@@ -25,7 +25,7 @@ class WardLinkage:
         return len(self.costs) + 1
 
     def ancestors(self, k: int) -> Ints:
-        """Return the node that holds each leaf when k clusters are left."""
+        """Return the tree node above each leaf when the dendrogram is cut into k clusters."""
         n, children = self.n_leaves, self.children.tolist()
         tops = list(range(2 * n - 1))
         for merge in reversed(range(n - k)):
@@ -83,7 +83,7 @@ def _pair_costs(points: Floats, sizes: Floats, progress: Progress) -> Floats:
 
 
 def _numbered(merges: list[tuple[float, int, int]]) -> WardLinkage:
-    """Number the nodes of merges that are given as a cost and one leaf from each side."""
+    """Build the dendrogram from a list of merges, each a cost and one leaf from either side."""
     n, children = len(merges) + 1, []
     parents = list(range(2 * n - 1))
 

@@ -23,7 +23,7 @@ def mean_and_deviation(values: Floats, weights: Floats | None) -> tuple[float, f
 
 
 def effective_row_count(n_rows: int, weights: Floats | None) -> int:
-    """Return the sum of the weights if they are whole numbers, and otherwise `n_rows`."""
+    """Return how many rows the data stands for: the sum of whole weights, or else the row count."""
     return int(weights.sum()) if weights is not None and _are_whole(weights) else n_rows
 
 

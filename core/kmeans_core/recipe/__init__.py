@@ -1,1 +1,1 @@
-"""The recipe, which holds every choice of a run, and the declaration of each setting."""
+"""Holds every setting of a clustering run (its `Recipe`), and declares each setting once."""

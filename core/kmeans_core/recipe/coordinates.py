@@ -24,7 +24,7 @@ class Coordinates(ColumnSets):
         return " ".join(said)
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Check pairs of names, or a single pair."""
+        """Return the user's latitude and longitude columns, or refuse any without numbers."""
         pairs = super().for_table([value] if value and isinstance(value[0], str) else value, table)
         for name in (name for pair in pairs for name in pair):
             if table.column(name).kind != "number":

@@ -52,7 +52,7 @@ _KINDS: dict[type[Edit], tuple[str, str, str, str]] = {
 
 
 def regrouping(edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """Return the edits that change which rows belong together, which is all but renumbering."""
+    """Return the user's merges, splits and removals of clusters, without the renumberings."""
     return tuple(edit for edit in edits if not isinstance(edit, Renumber))
 
 
@@ -62,7 +62,7 @@ def in_order(first: Sequence[int], k: int) -> list[int]:
 
 
 def then_renumbered(edits: Sequence[Edit], order: Sequence[int]) -> tuple[Edit, ...]:
-    """Return the edits followed by a renumbering to `order`, which names every cluster.
+    """Return the user's edits of the clusters, followed by a renumbering to this order.
 
     Two renumberings in a row become one, and one that changes nothing is dropped.
     """
@@ -81,7 +81,7 @@ class Edits(Setting):
         return f"The analyst edited the clusters: {self.words(value)}." if value else ""
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
-        """Add the edits from a keyword: `merge="2+3"`, `[2, 3]` or `[(2, 3), (1, 2)]`."""
+        """Add cluster edits from a keyword: `merge="2+3"`, `[2, 3]` or `[(2, 3), (1, 2)]`."""
         items, read = [*several(given)], self.arguments()[flag]["type"]
         if flag != _KINDS[Split][0] and all(isinstance(item, int) for item in items):
             items = [items] if items else []

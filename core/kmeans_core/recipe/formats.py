@@ -51,14 +51,14 @@ class Formats(Setting):
         return {self.flag: {"help": self.about, **pairs}}
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Check a dictionary, pairs or texts of the form NAME=FORMAT. A column's last one wins."""
+        """Return columns' formats from a dictionary, pairs or NAME=FORMAT texts. Later ones win."""
         given = value.items() if isinstance(value, Mapping) else map(_pair, several(value))
         columns = ((table.column(find_column(table, name)), word) for name, word in given)
         return self.canonical((c.name, stored_format(c, str(word), table)) for c, word in columns)
 
 
 def stored_format(column: Column, typed: str, table: Table) -> str:
-    """Return the format that a recipe stores for a user's word.
+    """Return the number format to store for a word that the user typed, such as "percent".
 
     The values settle whether "percent" means 0.72 or 72, and the table which currency is meant.
     """
@@ -77,7 +77,7 @@ def stored_format(column: Column, typed: str, table: Table) -> str:
 
 
 class RowWord(Setting):
-    """A setting whose value is a plural noun for the rows, or "" to take it from their key."""
+    """The setting that says what rows are called, such as "customers". "" leaves it to their id."""
 
     def canonical(self, value: Any) -> Any:
         return " ".join(str(value or "").split())

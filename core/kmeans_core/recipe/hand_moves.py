@@ -19,7 +19,7 @@ TOO_MANY_MOVES = f"Up to {MOST_HAND_MOVES:,} rows can be moved by hand. For more
 
 
 class HandMove(Struct, frozen=True):
-    """Puts the rows with one id in a cluster, wherever the model would place them."""
+    """A user's manual move of the rows with one id to a cluster, which overrides the model."""
 
     column: str  # the column of ids; if empty, `id` is the row's number in the file, from 1
     id: str
@@ -28,7 +28,7 @@ class HandMove(Struct, frozen=True):
 
 
 def renumber_moves(moves: Sequence[HandMove], numbers: Mapping[int, int]) -> tuple[HandMove, ...]:
-    """Return the moves with their clusters' new numbers. A move to a cluster without one ends."""
+    """Renumber the clusters that rows were moved to by hand, dropping moves to removed ones."""
     return tuple(
         structs.replace(move, cluster=numbers[move.cluster])
         for move in moves
@@ -37,7 +37,7 @@ def renumber_moves(moves: Sequence[HandMove], numbers: Mapping[int, int]) -> tup
 
 
 def moves_after_edit(moves: Sequence[HandMove], edit: Edit, k: int) -> tuple[HandMove, ...]:
-    """Return the moves as they stand after an edit of `k` clusters."""
+    """Return the user's manual moves of rows, updated for a merge or other edit of the clusters."""
     groups = [[cluster] for cluster in range(k) if cluster not in edit.clusters]
     match edit:
         case Merge():
@@ -54,7 +54,7 @@ def moves_after_edit(moves: Sequence[HandMove], edit: Edit, k: int) -> tuple[Han
 
 
 def moves_not_in_model(moves: Sequence[HandMove]) -> list[Notice]:
-    """Return the notice that applying, a model file and SQL ignore these moves, if any."""
+    """Return a warning that a saved model ignores rows moved by hand, if there are any."""
     text = (
         f"A model holds no ids, so it ignores what you moved by hand ({plural(len(moves), 'row')})."
         " Export and New data keep those moves."
@@ -84,7 +84,7 @@ class HandMoves(Setting):
         return {self.flag: {"help": self.about, **pairs}}
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Return the moves for pairs of a row and a cluster's number, or a dictionary of them."""
+        """Return manual moves of rows to clusters, from pairs or a dictionary of the two."""
         pairs = value.items() if isinstance(value, Mapping) else value
         rules: dict[str, IdRule] = {"": "exact"}
         moves = []
@@ -99,7 +99,7 @@ class HandMoves(Setting):
 
 
 def _column_and_id(words: str, table: Table) -> tuple[str, str]:
-    """Split "COLUMN=ID", of which either part may hold a "=". A bare row number has no column."""
+    """Split "COLUMN=ID" in two, though either side may hold a "=". A row number has no column."""
     if words.isdecimal():
         return "", str(int(words))
     names = [column.name for column in table.columns]

@@ -1,4 +1,4 @@
-"""The setting that gives columns short labels. They reach the views as `Column.title`."""
+"""The setting that gives columns short labels, which charts and reports show for their names."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ class Labels(Setting):
         return {self.flag: {"help": self.about, **pairs}}
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Check pairs, or a dictionary, of labels. The last for a column wins; "" removes it."""
+        """Return the user's short labels for columns, checked. Later ones win; "" removes one."""
         pairs = value.items() if isinstance(value, Mapping) else several(value)
         given = {find_column(table, name): " ".join(str(label).split()) for name, label in pairs}
         labels = {name: label for name, label in given.items() if label}

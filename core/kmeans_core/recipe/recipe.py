@@ -64,13 +64,13 @@ class ColumnChoice:
 
     @property
     def rereads(self) -> bool:
-        """Return whether the choice overrides the column's kind, missing values or order."""
+        """Return whether these settings change the column's kind, missing values or order."""
         return bool(self.kind or self.missing_values or self.order)
 
 
 @dataclass(frozen=True)
 class FittedRows:
-    """Says which rows of the open file the locked clusters were found in."""
+    """Records which rows the clusters were fitted on, once the user has frozen them as a model."""
 
     steps: tuple[Step, ...]
     excluded_rows: tuple[int, ...]
@@ -339,7 +339,7 @@ class Recipe:
 
     @property
     def advanced_choices(self) -> list[str]:
-        """Return the method, distance and size limit in words, where they are not the defaults."""
+        """Return words for the method, distance and size limit, where not the defaults."""
         method, distance = self.algorithm, choices.DISTANCES[self.distance_in_effect]
         chosen = [
             method.title * (self.method != Recipe.method),
@@ -384,19 +384,20 @@ class Recipe:
         return next((label for own, label in self.short_labels if own == name), name)
 
     def with_columns(self, *names: str, **changes: Any) -> Self:
-        """Return this recipe with the same changes made to each named column."""
+        """Return these settings with the same changes made to each named column."""
         changed = {name: replace(self.choice(name), **changes) for name in names}
         return replace(self, columns=tuple((self._by_name | changed).values()))
 
     def weighted_by(self, name: str | None) -> Self:
-        """Return the recipe with this column as the row weight, and no longer clustered on."""
+        """Return the settings with this column as the row weight, and no longer clustered on."""
         recipe = self.with_columns(name, used=False, missing_values=()) if name else self
         return replace(recipe, row_weight=name)
 
     def as_territories(self, name: str) -> Self:
-        """Return the recipe with equal totals of this column, which is no longer clustered on.
+        """Return settings that give each cluster an equal total of this column, as for territories.
 
-        If the table has coordinates and none is used yet, the clusters go by place alone.
+        The column is no longer clustered on. If the table has a latitude and longitude that are not
+        used yet, the clusters go by location alone.
         """
         recipe = replace(self, size_limit=EqualTotal(name))
         if self.coordinates and not self.in_effect("coordinates"):
@@ -417,7 +418,7 @@ class Recipe:
         )
 
     def raw(self) -> Self:
-        """Return the recipe with the same columns but no transforms, scaling, weights or edits."""
+        """Return the settings with the same columns, but no transform, scaling, weight or edit."""
         names = (choice.name for choice in self.used)
         plain = self.with_columns(*names, transform="none", weight=1.0)
         plain = replace(plain, series_by="level")

@@ -26,7 +26,7 @@ def several(values: Any) -> Iterable[Any]:
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    """Declares one field of `Recipe`: its check, its words, and its command-line flags."""
+    """Declares one setting of a run: its check, its wording and its command-line flags."""
 
     title: str  # the setting's name in reports, in Undo and for screen readers
     flag: str
@@ -38,7 +38,7 @@ class Setting:
         """Raise `UserError` for a value that the setting cannot take."""
 
     def canonical(self, value: Any) -> Any:
-        """Return the form in which a recipe holds a value that can be given in several ways."""
+        """Return the standard form of a setting's value, which users can give in several ways."""
         return value
 
     def words(self, value: Any) -> str:
@@ -65,11 +65,11 @@ class Setting:
         return given
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
-        """Convert a Python keyword named after `flag`. `earlier` is the value so far."""
+        """Convert a Python keyword's argument to the setting's value, given the value so far."""
         return self.from_arguments(given)
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Return a user's value as a recipe stores it: in tuples, with exact column names."""
+        """Return a user's value for a setting as it is stored: in tuples, with exact names."""
         return value
 
 
@@ -93,7 +93,7 @@ class ChoiceSetting(Setting):
 
     @property
     def titles(self) -> dict[str, str]:
-        """Return each choice's words in the window. Reports and exports use `words`."""
+        """Return the text that the window shows for each choice. Reports use `words`."""
         return {key: choice.everyday_title or choice.title for key, choice in self.choices.items()}
 
     @property
@@ -205,7 +205,7 @@ class ColumnSets(Setting):
 
 
 class SeriesSets(ColumnSets):
-    """Lists of columns that are in order, so that words need name only their ends."""
+    """A setting that lists series of columns, each described by its ends, as in "Jan to Dec"."""
 
     def words(self, value: Any) -> str:
         return "; ".join(f"{names[0]} to {names[-1]}" for names in value) or "none"

@@ -16,7 +16,7 @@ _MOST_SHARE = 0.5
 
 
 class SizeLimits(Setting):
-    """A setting whose value is None, a cluster's smallest share, "equal" or an `EqualTotal`."""
+    """The setting that limits cluster sizes: a least share, equal sizes or equal column totals."""
 
     def check(self, value: Any) -> None:
         is_share = isinstance(value, Real) and 0 < float(value) <= _MOST_SHARE
@@ -60,7 +60,7 @@ class SizeLimits(Setting):
         }
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
-        """Combine `min_share` and `equal_sizes`. Equal sizes win, being the stricter limit."""
+        """Combine the keywords that limit cluster sizes. Equal sizes win over a least share."""
         if flag == TOTAL_FLAG or isinstance(earlier, EqualTotal):
             if given and earlier:
                 raise UserError("Ask for equal totals or for a limit on the sizes, not for both.")

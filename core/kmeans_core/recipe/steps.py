@@ -1,4 +1,4 @@
-"""The setting that holds the shape steps. Each kind of step supplies its own words and flags."""
+"""The setting that lists the steps run before clustering, such as filters and summaries."""
 
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ class Steps(Setting):
         }
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
-        """Parse one text, a list of texts, or a dictionary from names to formulas."""
+        """Parse steps from a Python keyword: a text, a list of texts, or formulas by name."""
         if from_python := _FLAGS[flag].from_python:
             return (*earlier, *from_python(given))
         if isinstance(given, Mapping):
@@ -48,7 +48,7 @@ class Steps(Setting):
             raise UserError(f"{error}.") from None
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Return the steps that parsed flags add up to. Some, like --summary, extend a step."""
+        """Assemble the steps from command-line flags. Some, like --summary, extend a step."""
         steps: list[Step] = []
         for item in value:
             steps = item.added_to(steps)

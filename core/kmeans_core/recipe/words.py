@@ -1,4 +1,4 @@
-"""Describes a recipe, or the differences between two, in words."""
+"""Describes a run's settings, or the differences between two runs' settings, in words."""
 
 from kmeans_core.base.wording import join_names, plural
 from kmeans_core.recipe.choices import SCALES
@@ -52,7 +52,7 @@ def describe_briefly(recipe: Recipe, k: int) -> str:
 
 
 def differing_settings(recipe: Recipe, other: Recipe) -> list[tuple[str, str, str]]:
-    """Return the title and the two values, in words, of each setting that differs."""
+    """Return the title and both values, in words, of each setting that differs between two runs."""
     own, others = ([choice.name for choice in each.used] for each in (recipe, other))
     only = [n for n in own if n not in others], [n for n in others if n not in own]
     columns = [("Columns", _with_and_without(*only), _with_and_without(*only[::-1]))]

@@ -1,4 +1,4 @@
-"""Lists the words that stand in cells: for a gap or no answer, for yes and no, and for types.
+"""Lists the words in cells that mean missing, no answer, yes or no, or that name a data type.
 
 Whole columns are compared with these lists in Arrow and in SQL, which can lower a letter's case but
 cannot fold its accent. So the lists are in lower case, with each word both accented and bare.

@@ -20,10 +20,10 @@ def fold(text: str) -> str:
 
 
 def folded_words(words: str) -> frozenset[str]:
-    """Return the folded entries of a list that is written with commas."""
+    """Return the set of words in a comma-separated list, in lower case and without accents."""
     return frozenset(fold(word) for word in words.split(","))
 
 
 def words_in(name: str) -> list[str]:
-    """Return the folded words of a name: "CustomerID_2" gives "customer" and "id"."""
+    """Split a name into words, in lower case without accents: "CustomerID_2" gives customer, id."""
     return _WORD.findall(fold(_HUMP.sub(" ", name)))

@@ -28,7 +28,10 @@ class Name:
 
     @property
     def ends(self) -> set[str]:
-        """Return the subject's first and last word. In "código postal" the noun comes first."""
+        """Return the words of a column's name that may be its main noun.
+
+        Those are the first and the last, since the noun comes first in "código postal".
+        """
         return {self.subject[0], self.head}
 
     @property
@@ -68,7 +71,7 @@ def may_name_an_id(name: str) -> bool:
 
 
 def id_words(name: str) -> set[str]:
-    """Return the name's words, with "customerid" or "Kundennummer" split in two."""
+    """Return the words of a column's name, with "customerid" or "Kundennummer" split in two."""
     words = set()
     for word in words_in(name):
         stems = (word.removesuffix(end) for end in orders.IDENTIFIERS if word.endswith(end))
@@ -85,7 +88,7 @@ def names_people(name: str) -> bool:
 
 
 def may_name_personal_details(name: str) -> bool:
-    """Return whether the name ends as "Billing address", "Patient" or "Surname" does."""
+    """Return whether a column's name hints at personal details, as "Billing address" does."""
     last_word = parsed(name).words[-1]
     return last_word in people.PEOPLE or last_word.endswith(people.NAME_ENDINGS)
 
@@ -97,7 +100,7 @@ def row_noun(name: str) -> str | None:
 
 
 def key_noun(name: str) -> str | None:
-    """Return a plural for the values of a summary's key: "countries" for "Country"."""
+    """Return a plural for rows that are grouped by this column: "countries" for "Country"."""
     if noun := row_noun(name):
         return noun
     if names_people(name):
@@ -135,7 +138,7 @@ def names_money(name: str) -> bool:
 
 
 def added_by_export(name: str) -> bool:
-    """Return whether an export adds a column of this name, such as "cluster_distance"."""
+    """Return whether exported results add a column of this name, such as "cluster_distance"."""
     return _ADDED_BY_EXPORT.fullmatch(name) is not None
 
 
@@ -144,7 +147,7 @@ def names_a_year(name: str) -> bool:
 
 
 def names_an_outcome(name: str) -> bool:
-    """Return True for "Churn" and "TARGET_B", but False for "Sales target", which is an amount."""
+    """Return whether a column's name is that of an outcome: "Churn" is, "Sales target" is not."""
     said = parsed(name)
     return said.head in columns.OUTCOMES and (said.head != "target" or len(said.subject) == 1)
 
@@ -159,7 +162,7 @@ def names_a_personal_trait(name: str) -> bool:
 
 
 def names_a_demographic(name: str) -> bool:
-    """Return True for "Age" and "Age of respondent", but False for "Age of domain"."""
+    """Return whether a column's name describes a person: "Age" does, "Age of domain" does not."""
     words = parsed(name).words
     for place, word in enumerate(words):
         if word in columns.DEMOGRAPHICS:

@@ -46,8 +46,7 @@ class GapAssigner(Protocol):
 
     @property
     def places_gaps(self) -> bool:
-        """Whether this model can label rows with missing values, or leaves them to the nearest
-        mean."""
+        """Whether this model labels rows with missing values. If not, the nearest mean does."""
 
     def assign_with_gaps(
         self, points: Floats, gaps: Mask, progress: Progress = SILENT
@@ -84,8 +83,7 @@ class Labeller(Assigner, Protocol):
 
     @classmethod
     def from_record(cls, centers: Floats, record: Record) -> Self:
-        """Rebuild the fitted method from a saved model. Raise `BadRecord` if that is
-        inconsistent."""
+        """Rebuild the fitted method from a saved model. Raise `BadRecord` if it is invalid."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,8 +75,7 @@ class Place:
         return [north, east, east + 1]
 
     def obstacles(self, table: Table) -> list[tuple[Mask, str]]:
-        """Return the rows whose latitude or longitude is missing or impossible, with the
-        reasons."""
+        """Return the rows whose latitude or longitude is missing or impossible, with reasons."""
         found = []
         for step, largest in zip((self.latitude, self.longitude), LARGEST_DEGREES, strict=True):
             values = _filled(step, table)

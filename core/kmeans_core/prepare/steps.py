@@ -109,8 +109,7 @@ class CategoryStep:
         return self.slots_of_levels(column.categories()[1])[column.categories()[0]]
 
     def slots_of_levels(self, levels: tuple[str, ...]) -> Ints:
-        """Return the index of each level's indicator column, and lastly that for a missing
-        value."""
+        """Return the index of each level's indicator column, and lastly a missing value's."""
         known = {level_key(level): slot for slot, level in enumerate(self.levels)}
         known |= dict.fromkeys(map(level_key, self.pooled), len(self.levels))
         gap = _NO_VALUE if self.fill is None else known[level_key(self.fill)]

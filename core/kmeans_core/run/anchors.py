@@ -49,8 +49,7 @@ class Anchors:
     def nearest(
         self, points: Floats, gaps: Mask, among: range, prices: Floats | None, progress: Progress
     ) -> Ints:
-        """Return each incomplete row's nearest cluster of those in `among`. Ties go to the
-        lowest."""
+        """Return each incomplete row's nearest cluster in `among`. Ties go to the lowest."""
 
         def choose(rows: slice) -> Ints:
             costs = self.costs(points[rows], gaps[rows], among)

@@ -83,8 +83,7 @@ class Baseline:
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT
     ) -> tuple[Recipe, Self]:
-        """Choose the settings that the user left open. Return all settings, and the new
-        defaults."""
+        """Choose the settings that the user left open. Return all settings and new defaults."""
         changed = {name for changes in self.own_columns(recipe).values() for name in changes}
         fixed = {*self.own_settings(recipe), *(_FIXED_AS.get(name, name) for name in changed)}
         chosen = choose_preparation(table, recipe, frozenset(fixed), progress)

@@ -36,8 +36,7 @@ class Lock:
         )
 
     def with_stored_z_scores(self, recipe: Recipe) -> Recipe:
-        """Return the settings with the fit's z-score parameters and cut points, less removed
-        steps'."""
+        """Return the settings with the saved z-scores and cut points of the steps still in use."""
         stored = self.recipe.kept_shaping
         if stored is None:
             return recipe
@@ -52,15 +51,13 @@ class Lock:
         )
 
     def _has_scales_for(self, steps: Sequence[Step]) -> bool:
-        """Return whether the saved z-score parameters and cut points still line up with the
-        steps."""
+        """Return whether the saved z-score parameters and cut points still match the steps."""
         shaping = self.recipe.kept_shaping
         stored = [s for s in (shaping.steps if shaping else ()) if _count_scales(s) and s in steps]
         return [step for step in steps if _count_scales(step)][: len(stored)] == stored
 
     def after(self, model: Model, recipe: Recipe) -> Self:
-        """Return the fixed model with later edits built in, so that a filter cannot change a
-        split."""
+        """Return the fixed model with later edits built in, so filters cannot change a split."""
         return (
             self if recipe.edits == self.recipe.edits else replace(self, model=model, recipe=recipe)
         )

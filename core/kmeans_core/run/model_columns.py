@@ -181,8 +181,7 @@ class StepsModel:
     joined: tuple[JoinedSource, ...] = ()
 
     def of_joined(self, place: int) -> "StepsModel":
-        """Return what writing SQL needs for one joined table: its columns and any grouping of
-        it."""
+        """Return what is needed to write a joined table's SQL: its columns and any grouping."""
         source, summary = self.joined[place], self.shaping.joins[place].summary
         return StepsModel(summary or Shaping(), source.inputs, source.reading)
 

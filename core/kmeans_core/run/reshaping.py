@@ -146,8 +146,7 @@ def _held(recipe: Recipe, known: set[str], baseline: Baseline) -> Recipe:
 
 
 def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table) -> Recipe:
-    """Return the settings with the user's choice of columns. A new one is used if it is a
-    measure."""
+    """Return the settings with the user's choice of columns. New measurements are used too."""
     columns = (
         replace(choice, used=wanted.choice(choice.name).used)
         if choice.name in earlier.advice
@@ -188,8 +187,7 @@ def _with_recoded(
 
 
 def _with_readings(recipe: Recipe, wanted: Recipe, read_by_steps: Sequence[Column]) -> Recipe:
-    """Return the settings with the types, missing codes and orders of the columns that steps
-    use."""
+    """Return the settings with the types, missing codes and orders of the steps' inputs."""
     choices = {choice.name: choice for choice in recipe.columns}
     for name in (column.name for column in read_by_steps):
         read = wanted.choice(name)

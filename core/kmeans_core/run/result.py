@@ -159,8 +159,7 @@ class Result:
 
     @cached_property
     def unweighted(self) -> tuple[Floats, Ints]:
-        """Return the points and labels repeated in proportion to weight, for scores without
-        weights."""
+        """Return the points and labels repeated by weight, for scores that take no weights."""
         weights = self.prepared.weights
         return unweighted(self.points, weights), unweighted(self.assignment.labels, weights)
 
@@ -170,8 +169,7 @@ class Result:
         return replace(self.model, names=self.names)
 
     def with_k_written(self, recipe: Recipe) -> Recipe:
-        """Return the settings with k set to the one chosen for this result, if it was left
-        automatic."""
+        """Return the settings with this result's k filled in, if k was left automatic."""
         is_open = recipe.k is None and self.recipe.k is None
         return replace(recipe, k=self.suggestion.k) if is_open and self.suggestion else recipe
 
@@ -181,8 +179,7 @@ class Result:
         return self.with_looks([replace(look, name=given_names.get(i, "")) for i, look in looks])
 
     def with_names(self, names: Mapping[int, str]) -> Self:
-        """Return the result with its clusters, numbered from 1, renamed. Unknown numbers are
-        refused."""
+        """Return the result with new names by cluster number, from 1. Refuse unknown numbers."""
         if unknown := [number for number in names if number not in range(1, self.k + 1)]:
             has = plural(self.k, "cluster")
             raise UserError(f"There is no cluster {unknown[0]} to name: the run has {has}.")

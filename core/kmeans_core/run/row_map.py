@@ -62,8 +62,7 @@ class RowMap:
 
 
 def _places_by_cells(before: Working, after: Working) -> Ints:
-    """Match the rows of two query results, by their group id or else by all their original
-    cells."""
+    """Match the rows of two query results, by group id or else by all their original cells."""
     made = {name for step in (*before.steps, *after.steps) for name in step.new_columns()}
     own = [column.name for column in before.table.columns if column.name not in made]
     names = [before.table.columns[0].name] if group_keys(before.steps) else own

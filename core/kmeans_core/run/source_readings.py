@@ -85,8 +85,7 @@ def still_to_read(
 
 
 def after_steps(recipe: Recipe, before: Recipe) -> Recipe:
-    """Return the settings with the steps added, and their input columns' types, codes and
-    orders."""
+    """Return the settings plus the steps and their input columns' types, codes and orders."""
     for choice in before.columns:
         if choice.rereads or recipe.choice(choice.name).rereads:
             reading = {"kind": choice.kind, "missing_values": choice.missing_values}

@@ -89,8 +89,7 @@ class WorkingTables:
         return name
 
     def joined_by(self, *recipes: Recipe) -> dict[str, Table]:
-        """Return the tables that these runs join, including those that a fixed model was fitted
-        with."""
+        """Return the tables that these runs join, including those in a fixed model's fit."""
         steps = [step for recipe in recipes for step in recipe.steps]
         steps += [step for recipe in recipes if recipe.locked_on for step in recipe.locked_on.steps]
         names = (step.table for step in joins_in(steps))
@@ -127,8 +126,7 @@ class WorkingTables:
             self.put_summary(recipe, summary.earlier)
 
     def put_shaping(self, recipe: Recipe, shaping: Shaping) -> None:
-        """Keep the values that a saved project's steps learned, for reuse while a step is
-        unchanged."""
+        """Keep the values that a saved project's steps learned, to reuse until a step changes."""
         keys = (self.key(recipe).prefix(count + 1) for count in range(len(recipe.steps)))
         self._saved_shapings = dict.fromkeys(keys, shaping) | self._saved_shapings
 
@@ -208,8 +206,7 @@ class WorkingTables:
         self._states = {k: state for k, state in (self._states | new).items() if k in wanted}
 
     def _bytes_of(self, tables: Sequence[Working]) -> int:
-        """Return the bytes that cached tables take beyond the original, counting shared cells
-        once."""
+        """Return the bytes that cached tables add to the original, counting shared cells once."""
         cells = {id(c.cells): c.cells for each in tables for c in each.table.columns}
         for column in self.source.columns:
             cells.pop(id(column.cells), None)

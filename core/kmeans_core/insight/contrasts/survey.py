@@ -91,8 +91,7 @@ class SurveyMeans:
         return cls(design, means, influences, design.covariance(influences))
 
     def in_place_of(self, spread: Spread) -> Spread:
-        """Return a column's spread with the survey design's standard errors and degrees of
-        freedom."""
+        """Return a column's spread with design-based standard errors and degrees of freedom."""
         return replace(spread, errors=self.errors, freedom=self.freedom)
 
     @property

@@ -127,8 +127,7 @@ class Chooser:
             yield from phrases_of(found, self._subjects[found.column.name], cluster)
 
     def _worth(self, phrase: Phrase, cluster: int) -> float:
-        """Score a phrase for a cluster's name by its effect size, less penalties such as for
-        hedges."""
+        """Score a phrase for a cluster's name by effect size, less penalties as for hedging."""
         known = phrase.profiles[0].known[cluster] / max(1, self._sizes[cluster])
         worth = _FOR_SIZE * min(phrase.size, 1.5) + 0.02 * min(phrase.size, 5) - (1 - known) / 2
         worth += _FOR_A_SET * min(np.log2(len(phrase.profiles)), 3)

@@ -197,8 +197,7 @@ def _contrast(found: Profile, cluster: int, others: list[int]) -> float:
 
 
 def _figure(found: Profile, subject: Subject, cluster: int) -> str:
-    """Return words such as "age around 42", for a cluster that "high" or "low" cannot single
-    out."""
+    """Return words such as "age around 42", where "high" or "low" cannot single a cluster out."""
     trait = _trait(found, subject, cluster)
     if isinstance(found, NumberProfile):
         return f"{subject.label} around {trait.value}"

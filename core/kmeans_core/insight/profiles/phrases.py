@@ -240,8 +240,7 @@ def _of_numbers(found: NumberProfile, subject: Subject, cluster: int) -> Phrase 
         phrase = replace(phrase, frame="less recent", rung=0)
 
     def exactly(frame: str, clause: Clause, holds: np.ndarray, joiner: str = "") -> Phrase:
-        """Return a phrase in the column's own terms, which is true of the clusters marked in
-        `holds`."""
+        """Return a phrase in the column's own terms, true of the clusters marked in `holds`."""
         margins = np.nan_to_num(np.abs(standings - standings[cluster]), nan=MUCH) * ~holds[:-1]
         return Phrase((found,), frame, label, clause, margins, size, False, joiner,
                       measure=measure)  # fmt: skip
@@ -288,8 +287,7 @@ def _of_levels(found: CategoryProfile, subject: Subject, cluster: int) -> Iterat
 
 
 def _share_phrase(found: Profile, shares: Floats, cluster: int) -> Iterator[Phrase]:
-    """Yield a scored phrase, to be worded later, if a cluster's share is clearly above
-    another's."""
+    """Yield a phrase, to be worded later, if a cluster's share is clearly above another's."""
     masses = found.masses[:-1] if found.masses.ndim == 1 else found.masses[:-1].sum(axis=1)
     if np.isnan(own := shares[cluster]):
         return

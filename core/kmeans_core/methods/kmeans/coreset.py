@@ -41,8 +41,7 @@ def coreset(
 def _draw(
     squares: Reals, size: int, rng: np.random.Generator, progress: Progress
 ) -> tuple[Ints, Floats]:
-    """Return a coreset's row indices and weights, from the rows' squared distances to the
-    middle."""
+    """Return a coreset's row indices and weights, from squared distances to the middle."""
     n_rows = len(squares)
 
     def capped(rows: slice) -> Reals:

@@ -44,8 +44,7 @@ class Reading:
     has_frequencies: bool  # whether weights count people, and so add up to the sample size
 
     def log_jacobian(self, data: Observations) -> float:
-        """Return the log Jacobian that converts a log-likelihood from scaled to unscaled
-        columns."""
+        """Return the log Jacobian that turns a log-likelihood of scaled columns into unscaled."""
         return float(data.weights @ ~np.isnan(data.numbers) @ self.log_factors)
 
     def mixture(self, points: Floats, em: EM, sums: Floats, memberships: Floats) -> Mixture:

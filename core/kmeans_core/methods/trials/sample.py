@@ -77,8 +77,7 @@ class Sample:
 
     @memoize
     def _plain_trial(self, k: int, progress: Progress) -> Trial:
-        """Return a k-means clustering. Above 10 clusters it starts from Ward's, which does
-        better."""
+        """Return a k-means clustering. Above 10 clusters it does better to start from Ward's."""
         plain, weights = self.views.plain, self.views.weights
         if k <= USUAL_K_MAX:
             start = nearest_center(plain, self._search(k, progress))
@@ -138,8 +137,7 @@ class Sample:
 
     @memoize
     def _whitened(self, progress: Progress) -> tuple[Floats, WardTree]:
-        """Return whitened rows and their Ward tree, on only the axes that split thin groups, if
-        any."""
+        """Return whitened rows and their Ward tree, on just the axes across thin groups, if any."""
         white, stripes = self.views.white, self.views.stripes
         points = white[:, stripes] if stripes.any() else white
         leaves = leaves_for(USUAL_K_MAX)

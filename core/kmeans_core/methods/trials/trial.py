@@ -68,8 +68,7 @@ class Trial:
 
     @cached_property
     def rank_likelihood(self) -> float:
-        """Return the classification log-likelihood of the ranks, which skew and tails cannot
-        raise."""
+        """Return the classification log-likelihood of the ranks, which ignores skew and tails."""
         return self._classification_likelihood(self.views.ranked)
 
     @property
@@ -122,8 +121,7 @@ class Trial:
 
     @property
     def overlaps(self) -> Floats:
-        """Return each cluster's overlap with others, from 0 (empty borders) to 1 (a crowded
-        one)."""
+        """Return each cluster's overlap with others, from 0 (empty borders) to 1 (a full one)."""
         densities = self._border_shares + _BORDER_OPTIMISM * self.parameters_per_row
         return np.interp(densities, [_EMPTY_BORDER, _FULL_BORDER], [0.0, 1.0])
 

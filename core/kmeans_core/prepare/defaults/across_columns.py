@@ -73,8 +73,7 @@ class _Columns:
         self.advice[name] = replace(self.advice[name], **changes)
 
     def reinterpret(self, name: str, **changes: Any) -> None:
-        """Change what a column is taken to mean, such as its role or its codes for missing
-        values."""
+        """Change what a column is taken to mean, such as its role or its missing-value codes."""
         self.revise(name, meaning=replace(self.advice[name].meaning, **changes))
 
     def role(self, name: str) -> Role:
@@ -156,8 +155,7 @@ class _Columns:
                 self.batteries.append(names)
 
     def find_series(self) -> None:
-        """Find columns that hold one measure over time, and use them all with the same
-        transform."""
+        """Find columns that hold one measure over time, and use them all with one transform."""
         read = (c for c in self.table.columns if c.kind == "number" and not c.style.series)
         unfit = ("rating", "flag", "exported", "weight", "design")
         named = series.numbered_alike([c.name for c in read if self.role(c.name) not in unfit])
@@ -341,8 +339,7 @@ class _Columns:
                         self.revise(name, use=True, use_reason=reason)
 
     def read_habits(self) -> None:
-        """Record for each set of ratings whether some people rate high or give one answer to
-        all."""
+        """Record for each set of ratings whether people rate high or give one answer to all."""
         places = {column.name: place for place, column in enumerate(self.table.columns)}
         for members in self.batteries:
             names = tuple(name for name in members if self.advice[name].use)

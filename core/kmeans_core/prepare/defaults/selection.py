@@ -75,8 +75,7 @@ def _with_levels_of_their_own(categories: dict[str, Ints]) -> list[str]:
 
 
 def _carrying_structure(categories: dict[str, Ints], numbers: dict[str, Floats]) -> list[str]:
-    """Return the categorical columns that correlate with others, unless far more numeric ones
-    do."""
+    """Return the category columns that correlate with others, unless far more numeric ones do."""
     enough = min(_FEWEST_LINKED, len(numbers) + 1)
     linked = linked_categories(categories) if len(categories) >= enough else []
     if len(linked) < enough or 2 * len(linked) < linked_numbers(numbers):

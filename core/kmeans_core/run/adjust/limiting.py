@@ -187,8 +187,7 @@ class _Pricer:
         return np.bincount(labels, self.shares, self._model.k).astype(float)
 
     def attempts(self, run: ConstrainedRun, seed: int) -> Iterator[tuple[Model, Floats]]:
-        """Yield successive tries at the size limits: each a model, with its clusters' shares of
-        rows."""
+        """Yield successive models that aim at the size limits, with their clusters' shares."""
         rng, bounds, progress = np.random.default_rng(seed), self.bounds, self._progress
         rows = sample_rows(len(self.points), _PRICED_ROWS, seed)
         weights = self.weights[rows] / self.weights[rows].sum()

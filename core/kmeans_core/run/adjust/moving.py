@@ -92,8 +92,7 @@ def place_with_moves(
 
 
 def with_move_notes(prepared: Prepared, moves: Sequence[HandMove], working: Working) -> Prepared:
-    """Return the prepared rows with a note on each that was moved by hand, for a reopened
-    project."""
+    """Return the prepared rows with a note on each moved by hand, for a reopened project."""
     if not moves:
         return prepared
     return _noted(prepared, prepared.rows[move_of_each_row(moves, working)[prepared.rows] >= 0])

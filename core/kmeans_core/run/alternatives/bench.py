@@ -54,8 +54,7 @@ class Bench:
         self._last: Clusterer | None = None
 
     def recipe_with(self, **changes: Any) -> Recipe:
-        """Return the result's settings, reset to Euclidean k-means without edits, plus
-        `changes`."""
+        """Return the result's settings as Euclidean k-means without edits, plus `changes`."""
         plain = replace(self.result.recipe, method="kmeans", distance="plain", edits=(), moves=())
         return replace(plain, **changes)
 
@@ -67,8 +66,7 @@ class Bench:
         return self._last
 
     def attempt(self, recipe: Recipe, title: str, reason: str) -> list[Candidate]:
-        """Return a list of the sample's clustering under these settings, empty if they cannot
-        run."""
+        """Cluster the sample with these settings. The list returned is empty if that fails."""
         if self._takes_too_much_memory(recipe):
             return []
         try:

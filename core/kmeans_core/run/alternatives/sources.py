@@ -49,8 +49,7 @@ _IN_DISTANCE = {
 
 @memoize
 def tie(bench: Bench) -> list[Candidate]:
-    """Return the runner-up of the automatic choice of k and distance, if it tied with the
-    result."""
+    """Return the runner-up of the automatic choice of k and distance, if it was a tie."""
     result, own = bench.result, bench.result.recipe
     if result.suggestion and own.algorithm.by_nearest_center and not own.in_effect("edits"):
         for rival in rival_answers(result.prepared, own, result.k, bench.progress)[:1]:
@@ -167,8 +166,7 @@ def curved_groups(bench: Bench) -> list[Candidate]:
 
 @memoize
 def _mend_misfit(bench: Bench) -> dict[str, list[Candidate]]:
-    """Return a clustering that finds oval or curved groups which the result cuts, keyed by
-    shape."""
+    """Return, by shape, a clustering that finds oval or curved groups which the result cuts."""
     prepared, seed = bench.clusterer(bench.recipe_with()).prepared, bench.result.recipe.seed
     rows = sample_rows(len(prepared.points), VERDICT_ROWS, seed)
     # Skip rows with filled-in values, since those copied from one row would line up like a long

@@ -29,8 +29,7 @@ class AutoChoice:
     reasons: dict[str, str]  # a sentence for each setting or column that Auto decided, by name
 
     def in_words(self) -> list[str]:
-        """Return a sentence for each automatically chosen setting, with its value and the
-        reason."""
+        """Return a sentence for each automatically chosen setting, with its value and reason."""
         described = describe_settings(self.recipe)
         titles = {name: SETTINGS[name].title for name in self.reasons if name in SETTINGS}
         return [

@@ -38,8 +38,7 @@ _REASONS = {
 
 
 def may_adapt(recipe: Recipe) -> bool:
-    """Return whether a distance may be learned, without undoing a shared scale or original
-    units."""
+    """Return whether a distance can be learned without undoing a shared scale or raw units."""
     is_survey = sum(map(len, recipe.batteries)) >= _RATINGS_IN_SURVEY * len(recipe.used)
     has_series = any(recipe.choice(name).used for names in recipe.series for name in names)
     return (
@@ -50,8 +49,7 @@ def may_adapt(recipe: Recipe) -> bool:
 def choose_distance(
     points: Floats, columns: Columns, recipe: Recipe, fixed: frozenset[str], progress: Progress
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """Choose the distance and the highest k to try. Return the changed settings, and the
-    reasons."""
+    """Choose the distance and the highest k to try. Return changed settings and reasons."""
     is_open = may_adapt(recipe) and not fixed & {"distance", "weights"}
     may_extend = recipe.k is None and "k_max" not in fixed
     if not (is_open or (may_extend and recipe.distance in _REASONS)):
@@ -87,8 +85,7 @@ def choose_distance(
 
 
 def _needs_adapting(ranked: list[Trial]) -> bool:
-    """Return whether a learned distance wins, with clusters that Euclidean distance does not
-    find."""
+    """Return whether a learned distance wins, with clusters that Euclidean distance misses."""
     best, plain = ranked[0], next((trial for trial in ranked if not trial.adapted), None)
     if plain is None:
         return True

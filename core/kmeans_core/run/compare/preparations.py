@@ -31,8 +31,7 @@ class PreparationTrial:
 
 
 def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[PreparationTrial]:
-    """Compare the result with reruns that each change one thing: scaling, transforms or
-    distance."""
+    """Compare the result with reruns that each change the scaling, transforms or distance."""
     rows = result.prepared.rows[sample_rows(result.rows_used, MOST_ROWS, result.recipe.seed)]
     table, others = part_of(result.table, result.recipe, rows), _other_preparations(result)
     weights = None if result.groups.weights is None else result.groups.weights[rows]

@@ -111,8 +111,7 @@ def replicate(findings: Findings, discovery: Discovery, progress: Progress = SIL
 
 
 def _divided(result: Result, discovery: Discovery) -> tuple[Discovery, Ints, Ints]:
-    """Split the clustered rows into discovery and test sets. Return the rule used, and both
-    sets."""
+    """Split the clustered rows into discovery and test sets. Return the rule and both sets."""
     rows = result.prepared.rows
     if discovery.column is None:
         is_first = np.random.default_rng(result.recipe.seed).permutation(len(rows)) % 2 == 0

@@ -66,8 +66,7 @@ class WholeTable:
     def writer(
         self, plan: Plan, n_stages: int, runner: Runner, also_read: Sequence[str] = ()
     ) -> Iterator[tuple[Connection, PushdownWriter]]:
-        """Yield a connection and a query writer for the first steps, or raise one of
-        `CANNOT_RUN`."""
+        """Yield a connection and a query writer for the first steps, or raise `CANNOT_RUN`."""
         tables = {}
         for lookup in plan.lookups:
             tables[lookup.step.table] = other = lookup.source.input.database
@@ -214,8 +213,7 @@ def numbers_in(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _run_from(place: int, frame: Frame, plan: Plan, runner: Runner) -> ShapeState:
-    """Compute the columns of the remaining steps, on rows that the database has filtered
-    already."""
+    """Compute the columns of the remaining steps, on rows that the database has filtered."""
     state = ShapeState(plan, frame, frame.n_rows)
     for stage in plan.stages[place:]:
         state = state if stage.step.drops_rows else state.run_stage(stage, runner)

@@ -29,8 +29,7 @@ class GivenName:
 
 
 def record_names(given: Sequence[GivenName], result: Result) -> tuple[GivenName, ...]:
-    """Return the user's names and notes for clusters, keeping those whose cluster is gone for
-    now."""
+    """Return the user's names and notes for clusters, even for clusters that are gone for now."""
     looks = {i: look for i, look in enumerate(result.looks) if look.name or look.note}
     in_use = {(look.name, look.note) for look in looks.values()}
     absent, rows = [], {}

@@ -37,8 +37,7 @@ class Guide:
 
     @classmethod
     def towards(cls, result: Result, working: Working) -> Self | None:
-        """Return the earlier result with its rows matched to a new table, or None if they share
-        none."""
+        """Return the earlier result matched to a new table's rows, or None if none match."""
         if result.working is working:
             return cls(result)
         guide = cls(result, RowMap.between(result.working, working))

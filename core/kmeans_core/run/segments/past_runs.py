@@ -56,8 +56,7 @@ class PastRun:
         return bool(regrouping(self.recipe.edits) or self.recipe.moves)
 
     def has_fit_of(self, recipe: Recipe, values: tuple[int, ...]) -> bool:
-        """Return whether these settings, on data with these checksums, would repeat this run's
-        fit."""
+        """Return whether these settings, on data with these checksums, repeat this run's fit."""
         ks = {self.recipe.k, *([None, self.suggestion.k] if self.suggestion else [])}
         settings = fit_settings(replace(recipe, k=self.recipe.k))
         return values == self.checksums and recipe.k in ks and settings == fit_settings(self.recipe)

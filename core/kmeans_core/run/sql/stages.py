@@ -163,8 +163,7 @@ class Stages:
         return rows.select(*(v.as_(quoted(name)) for name, v in columns.items()), copy=False)
 
     def continue_on(self, table: Node) -> None:
-        """Switch the query to another table that has the same columns and more, keeping its
-        helpers."""
+        """Switch the query to a table with the same columns and more, keeping helper columns."""
         self._table = table
 
     def _checked(self, *columns: Node) -> Node:

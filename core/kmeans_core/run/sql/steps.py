@@ -63,8 +63,7 @@ class StepWriter:
         tables: dict[str, Node],
         plan: Plan | None = None,
     ) -> None:
-        """Start a query on a table. `tables` collects the WITH clause, shared with writers of
-        joins."""
+        """Start a query on a table. `tables` collects the WITH clause, which joins share."""
         self._saved, self._dialect = saved, dialect
         self._plan, self._joined, self._n_joins = plan or plan_of(saved.shaping), joined, 0
         self._columns = {column.name: column for column in saved.source_columns}
@@ -233,8 +232,7 @@ class StepWriter:
         return name not in self._computed and is_whole_id(self._columns[name], self._dialect)
 
     def _identity(self, name: str, rule: IdRule) -> Node:
-        """Return SQL by which to compare ids: the cell itself if its type allows, or else a text
-        key."""
+        """Return SQL for comparing ids: the cell itself if its type allows, or else a text key."""
         if self._is_whole_id(name):
             return cell(self._columns[name].source_name)
         column = None if name in self._computed else self._columns[name]
@@ -334,8 +332,7 @@ class StepWriter:
         return add_category_key(self._stages, self._text(name, ids=True))
 
     def _learned(self, wanted: Placeholder) -> Node:
-        """Return SQL for a row's band in an `ntile`, or its group's mean or deviation in a
-        `zscore`."""
+        """Return SQL for a row's `ntile` band, or its group's mean or deviation in a `zscore`."""
         scales = self._saved.shaping.scales[wanted.index]
         call, define = self._plan.context.scalings[wanted.index], self._stages.define
         if isinstance(scales, CutPoints):

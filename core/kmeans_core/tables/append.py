@@ -23,7 +23,10 @@ _OUTDATED = ("stray-cells", "several-sheets")
 
 
 def can_append(earlier: Table, new: Table) -> bool:
-    """Return whether two tables can be stacked. A sample is drawn anew, which needs files."""
+    """Return whether one table's rows can be appended to another's.
+
+    If either is a sample, it must be drawn anew from files, so neither may come from a database.
+    """
     has_sample = earlier.source_rows or new.source_rows
     return not (has_sample and (earlier.input.database or new.input.database))
 
@@ -70,7 +73,7 @@ def _sizes(table: Table) -> dict[str, int]:
 
 
 def _relabelled(table: Table, labels: dict[str, str]) -> Table:
-    """Return the table with other names in its column Source."""
+    """Return the table with new file names in the column that says where rows came from."""
     if (source := source_column(table)) is None:
         return table
     old, new = from_texts([*labels]), from_texts([*labels.values()])

@@ -1,4 +1,4 @@
-"""Makes columns of a grid's cells: their names, their styles, and the notices on both."""
+"""Turns raw cells into columns: names them, decides how to parse them, and warns of doubts."""
 
 import re
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def find_styles(
     options: ReadOptions,
     progress: Progress,
 ) -> list[Style]:
-    """Return how to read each column, and add notices to `source` where that is in doubt."""
+    """Return how to parse each column, and record a warning for the user where that is in doubt."""
     samples, on_point, on_day = [], [], []
     for column in columns:
         progress.check()
@@ -162,9 +162,9 @@ def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source)
 def _in_doubt(
     evidence: Sequence[ReadingVotes], styles: Sequence[Style], kind: str, as_usual: bool
 ) -> tuple[str, Style] | None:
-    """Return a cell that reads two ways, with its column's style, or None if the file settles it.
+    """Return an ambiguous cell, such as 1,250, and its column's style, or None if none is left.
 
-    An unusual reading needs two columns to prove it, since 1,3 may also list two ticked boxes.
+    An unusual notation needs two columns to prove it, since 1,3 may also list two ticked boxes.
     """
     proofs = [entry.verdict for entry in evidence if entry.first != entry.second]
     agreed = len({entry.verdict for entry in evidence} - {None}) == 1

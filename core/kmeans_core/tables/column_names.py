@@ -45,7 +45,7 @@ def name_among(name: str, names: Sequence[str], table_name: str) -> str:
 
 
 def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[str, str]:
-    """Return the table's own name for each of `wanted`, using no column twice."""
+    """Return the table's own spelling of each wanted column name, using no column twice."""
     names = [column.name for column in table.columns]
     found = {name: name for name in set(wanted).intersection(names)}
     spare = [name for name in names if name not in found]
@@ -74,6 +74,6 @@ def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[st
 
 
 def free_name(wanted: str, taken: Sequence[str]) -> str:
-    """Return `wanted`, or "wanted 2" and so on if a column has such a name already."""
+    """Return a column name that is not taken, by adding " 2", " 3" and so on if needed."""
     tries = (wanted if number == 1 else f"{wanted} {number}" for number in count(1))
     return next(name for name in tries if not names_alike(name, taken))

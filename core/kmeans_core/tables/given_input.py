@@ -1,4 +1,4 @@
-"""Makes an input from what a user gives: a file, several files, a folder or a database."""
+"""Works out what to read from a user's argument: a file, several files, a folder or a database."""
 
 import os
 import re
@@ -18,14 +18,14 @@ _DATABASE_URL = re.compile(r"(postgres(ql)?|odbc):", re.IGNORECASE)
 
 
 def names_input(given: object) -> TypeGuard[Input | Files]:
-    """Return whether `input_of` takes this argument, which may also be rows in memory."""
+    """Return whether an argument names files or a database, and is not rows in memory."""
     if isinstance(given, list | tuple):
         return all(isinstance(each, str | PathLike) for each in given)
     return isinstance(given, Input | str | PathLike)
 
 
 def input_of(given: Input | Files, options: ReadOptions | None = None) -> Input:
-    """Return the input that a user means. Several files, or those in a folder, are stacked."""
+    """Return what to read for a user's argument. Several files, or a folder's, become one table."""
     if isinstance(given, DatabaseInput) and options and options.sheet is None:
         # Keep the chosen table when other options change.
         options = replace(options, sheet=given.options.sheet)

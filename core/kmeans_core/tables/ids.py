@@ -46,7 +46,7 @@ _EXACT_BELOW = 2**53  # from this size on, a float loses an id's last digits
 
 
 def choose_rule(column: Column) -> IdRule:
-    """Return the rule for a column of ids. It is "exact" unless the values show a safe reason.
+    """Return the rule for when two ids in a column are the same: "exact", unless another is safe.
 
     E-mail addresses ignore case. Whole numbers ignore zeros, which spreadsheets add and drop,
     unless leading zeros tell two of them apart.
@@ -67,7 +67,7 @@ def choose_rule(column: Column) -> IdRule:
 
 
 def rule_for_values(column: Column) -> IdRule:
-    """Return the rule for a column that may hold ids, such as order numbers, or else categories.
+    """Return the rule for when two values are the same, in a column of either ids or categories.
 
     Ids are codes, such as A17 or xKq, and there are many of them. Where the codes are few, or are
     read as numbers, the column's name breaks the tie. All other columns get "loose".
@@ -87,7 +87,7 @@ def rule_for_values(column: Column) -> IdRule:
 def id_codes(
     column: Column, rule: IdRule, progress: Progress = SILENT, *, is_part: bool = False
 ) -> IdCodes:
-    """Return the column's ids as numbers. Dates go by their value under every rule.
+    """Return a number for each row's id, equal for equal ids. Dates always match by value.
 
     Set `is_part` if the keys will be compared with those of another batch or file.
     """
@@ -130,13 +130,13 @@ def spellings_of(column: Column) -> IdCodes:
 
 
 def row_texts(table: Table, names: Sequence[str], rows: Ints) -> pa.Array:
-    """Return one text for each of these rows, which is equal where these columns' cells are."""
+    """Return a text key for each of these rows, made by joining its cells in the named columns."""
     cells = (as_text(take(table.column(name).cells, rows)) for name in names)
     return pc.binary_join_element_wise(*cells, scalar("\N{INFORMATION SEPARATOR ONE}"))
 
 
 def with_texts(column: Column, texts: pa.Array) -> Column:
-    """Return a column of these texts, which are read as the cells of `column` are."""
+    """Return a copy of the column with these texts as its cells, parsed in the same way."""
     return replace(column, cells=pa.chunked_array([texts.cast(pa.string())]))
 
 
@@ -158,7 +158,7 @@ def _loose_codes(column: Column, is_part: bool) -> IdCodes:
 
 
 def _as_category(column: Column) -> Column:
-    """Return the column read as labels. Among ids, words such as NULL and N/A are blanks."""
+    """Return a column of ids read as categories, in which words such as NULL and N/A are blanks."""
     if column.kind == "text":
         return replace(column, style=replace(column.style, otherwise_numbers=True))
     return column.reread("category")
@@ -169,7 +169,7 @@ def _bare_numbers(texts: pa.Array) -> pa.Array:
 
 
 def _merged(codes: Ints, keys: pa.Array) -> IdCodes:
-    """Return the codes with equal keys under one number. A null key becomes -1."""
+    """Renumber ids so that those with equal keys share a number. A null key becomes -1."""
     encoded = keys.dictionary_encode()
     return np.append(to_numpy(encoded.indices, -1), np.int32(-1))[codes], encoded.dictionary
 

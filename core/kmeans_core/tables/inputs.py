@@ -34,12 +34,12 @@ class _BaseInput:
 
     @property
     def appended_files(self) -> tuple[Path, ...] | None:
-        """Return the files whose rows were last put under a project's, or None if none were."""
+        """Return the files that were last appended to a project's rows, or None if none were."""
         return None
 
     @property
     def database(self) -> "DatabaseInput | None":
-        """Return the input if its rows are on a database server, which can then run the steps."""
+        """Return this input if its rows are on a database server, and otherwise None."""
         return None
 
     def other_sheet(self, name: str) -> Self:
@@ -55,11 +55,11 @@ class _BaseInput:
         return replace(self, options=replace(options or self.options, **changes))
 
     def all_rows(self) -> Self:
-        """Return the input that a sample was drawn from."""
+        """Return the same file or database with sampling turned off, so that all rows are read."""
         return self.with_options(sample=None)
 
     def has_same_origin(self, other: "Input") -> bool:
-        """Return whether the two differ at most in their options."""
+        """Return whether both read the same files or database, whatever their reading options."""
         return other.with_options(self.options) == self
 
 
@@ -95,9 +95,9 @@ class StackedInput(_BaseInput):
 
 @dataclass(frozen=True)
 class AppendedInput(_BaseInput):
-    """Marks a project's rows with those of new files under them.
+    """Records that a project's rows are those of earlier files with new files appended.
 
-    It is never read again, since the earlier files may be gone, or replaced by the new ones.
+    The files are never read again, since the earlier ones may be gone, or replaced by the new.
     """
 
     earlier: tuple[Path, ...]
@@ -114,7 +114,7 @@ class AppendedInput(_BaseInput):
 
 @dataclass(frozen=True)
 class DatabaseInput(_BaseInput):
-    """Names a query on a database server, or else the table that is the option `sheet`.
+    """Names a query or a table on a database server. The option `sheet` holds a table's name.
 
     `formats.databases.access.database` makes one from what a user gives.
     """

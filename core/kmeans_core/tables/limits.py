@@ -39,7 +39,7 @@ def database_sample(columns: int) -> int:
 
 
 def check_size(name: str, rows: float, columns: int, cell_bytes: float, memory: int) -> None:
-    """Refuse a table of this size, which may be a forecast, and offer a sample that would fit."""
+    """Raise an error if a table of this size is too large to open, and offer a sample that fits."""
     needed = _HEADROOM * (cell_bytes + _BYTES_A_CELL * rows * columns)
     if rows > MOST_TABLE_ROWS:
         cause = f"it has over {MOST_TABLE_ROWS:,} rows"

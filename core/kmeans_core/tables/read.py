@@ -1,7 +1,6 @@
-"""Reads an input whole, as a sample or in batches.
+"""Reads a file or database whole, as a sample or in batches.
 
-All three use the same `Reading`, so they find the same rows in the same order: a row's number
-identifies it.
+All three find the same rows in the same order, so a row's number identifies it.
 """
 
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -44,7 +43,7 @@ _AS_FOUND = ReadOptions()
 def read_table(
     input: Input | Files, options: ReadOptions | None = None, progress: Progress = SILENT
 ) -> Table:
-    """Return all of an input's rows, or the sample that its options ask for."""
+    """Read a table from files or a database: all rows, or the sample that the options ask for."""
     input = input_of(input, options)
     if input.database:
         table = _read_database(input.database, progress)
@@ -64,7 +63,7 @@ def from_dataframe(frame: "DataFrame") -> Table:
 
 
 def read_preview(input: Input, rows: int = 100, progress: Progress = SILENT) -> Table:
-    """Return the first rows, read in the way that the start of the input suggests."""
+    """Return a table's first rows for a preview, parsed as the start of the file suggests."""
     if input.database:
         return _read_database(input.database, progress, first=rows)
     if input.is_stack:
@@ -76,9 +75,9 @@ def read_preview(input: Input, rows: int = 100, progress: Progress = SILENT) -> 
 
 
 def read_batches(input: Input, progress: Progress = SILENT) -> Iterator[Table]:
-    """Yield the rows and values of `read_table` a batch at a time, ignoring the option `sample`.
+    """Yield a table's rows a batch at a time, parsed as `read_table` would but never sampled.
 
-    An input of several batches is surveyed to its end first. Values are parsed when asked for.
+    A file of several batches is first scanned to its end. Values are parsed when asked for.
     """
     if input.is_stack:
         return StackReader(input, progress, BATCH_BYTES).tables()
@@ -90,11 +89,11 @@ def work_through_batches(
     input: Input,
     progress: Progress = SILENT,
 ) -> _Answer:
-    """Call `work` with a way to read the batches, in a single pass where that is possible.
+    """Run `work` on a file's batches of rows, in a single pass where that is possible.
 
-    The first batches are read as the start of the input suggests. If later rows contradict that,
-    they end in an exception and `work` is called again, so it must leave nothing behind when it
-    fails. The last batch has all the notices.
+    The first batches are parsed as the start of the file suggests. If later rows contradict that,
+    the batches end in an exception and `work` is called again, so it must leave nothing behind when
+    it fails. The last batch has all the notices.
     """
 
     def work_on(tables: Callable[[], Generator[Table]]) -> _Answer:
@@ -113,7 +112,7 @@ def work_through_batches(
 
 
 def sample_of(grids: Iterable[pa.Table], size: int) -> pa.Table:
-    """Return a seeded sample of the grids' rows, or all if there are no more than `size`."""
+    """Return a seeded sample of the batches' rows, or all if there are no more than `size`."""
     return _drawn(grids, size).grid()
 
 

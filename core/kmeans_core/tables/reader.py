@@ -1,4 +1,4 @@
-"""Makes the passes through one file, sheet or text that reading it takes."""
+"""Reads one file, sheet or text in batches, going through it again where that is needed."""
 
 import math
 from collections.abc import Generator, Iterator
@@ -26,7 +26,7 @@ class MisleadingStartError(Exception):
 
 @dataclass(frozen=True)
 class Reader:
-    """Makes as many passes through one input as are needed."""
+    """Reads the rows of one file or sheet, in as many passes as are needed."""
 
     input: Input
     progress: Progress
@@ -47,7 +47,7 @@ class Reader:
         yield from map(reading.table, reading.without_totals(self.grids()))
 
     def tables(self, trust_the_start: bool) -> Generator[Table]:
-        """Yield the batches as tables. With `trust_the_start`, start before the survey ends."""
+        """Yield the file's rows in batches. `trust_the_start` parses them as the first suggests."""
         with self.opened() as rows:
             grids = rows.batches(self.batch_bytes if rows.source.streams else math.inf)
             rows.survey.add(last := next(grids))
@@ -69,7 +69,7 @@ class Reader:
 
 
 def within_limits(rows: ReadPass) -> Iterator[pa.Table]:
-    """Yield the grids, and refuse as soon as those so far show that the whole will not fit."""
+    """Yield batches of rows, and raise as soon as they show that the file is too large."""
     count = size = memory = 0
     for grid in rows.batches(1):
         count, size = count + grid.num_rows, size + grid.nbytes

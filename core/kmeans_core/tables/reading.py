@@ -25,7 +25,7 @@ _NO_TOTALS = Totals(NO_ROWS, "")
 
 @dataclass(frozen=True)
 class Reading:
-    """Holds the decisions about a file's columns and rows, and applies them to any grid of it."""
+    """Holds the decisions on how to parse a file, and applies them to any batch of its rows."""
 
     template: Table  # the columns' names and styles, without cells
     places: tuple[int, ...]  # the index of each of those columns in a raw batch
@@ -47,7 +47,7 @@ class Reading:
         return replace(self.template, columns=tuple(columns))
 
     def without_totals(self, grids: Iterable[pa.Table], start: int = 0) -> Iterator[pa.Table]:
-        """Yield the grids without their rows of totals. `start` rows lie above the first grid."""
+        """Yield the batches without their rows of totals. `start` is the first row's number."""
         for grid in grids:
             rows = self.totals[(self.totals >= start) & (self.totals < start + grid.num_rows)]
             if len(rows) < grid.num_rows:
@@ -55,7 +55,7 @@ class Reading:
             start += grid.num_rows
 
     def agrees_with(self, other: "Reading") -> bool:
-        """Return whether both readings find the same columns, and the same values in them."""
+        """Return whether two ways of parsing a file give the same columns and the same values."""
 
         def styles(reading: Reading) -> list[object]:
             return [
@@ -67,7 +67,7 @@ class Reading:
 
 
 class ReadPass:
-    """Goes once through an open source, from its first row of data to its last."""
+    """Goes once through an open file, from its first row of data to its last."""
 
     def __init__(self, source: Source, input: Input, progress: Progress) -> None:
         self.source, self.input, self.progress = source, input, progress
@@ -85,7 +85,7 @@ class ReadPass:
         self.survey = Survey(self.headers)
 
     def batches(self, least_bytes: float = math.inf) -> Iterator[pa.Table]:
-        """Yield the rows of data in grids that are not empty. Refuse a source with no such rows."""
+        """Yield the rows of data in batches that are not empty. Refuse a file with no such rows."""
         return in_batches(self._filled_grids(), least_bytes)
 
     def _filled_grids(self) -> Iterator[pa.Table]:
@@ -99,7 +99,7 @@ class ReadPass:
             raise no_rows(self.source)
 
     def settled(self, again: Callable[[], Iterable[pa.Table]]) -> Reading:
-        """Return the final reading, with totals found. `again` yields the surveyed rows anew."""
+        """Return the final decisions on how to parse the file, including which rows are totals."""
         survey, reading = self.survey, self.reading()
         if self.source.headers is not None or self.options.keep_all:
             return reading
@@ -108,7 +108,7 @@ class ReadPass:
         return self.reading(totals) if len(totals.rows) else reading
 
     def reading(self, totals: Totals = _NO_TOTALS) -> Reading:
-        """Return the reading that the rows surveyed so far suggest."""
+        """Return how to parse the file, judging from the rows seen so far."""
         survey, options = self.survey, self.options
         left_out = [*self._left_out, *filter(None, [totals.description])]
         notices = [*self.source.notices, *([] if options.keep_all else left_out_notices(left_out))]

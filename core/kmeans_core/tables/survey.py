@@ -59,7 +59,7 @@ class ReservoirSample:
                 self._thin_out()
 
     def grid(self, without: Ints = NO_ROWS) -> pa.Table:
-        """Return the drawn rows in the file's order, less the row numbers in `without`."""
+        """Return the sampled rows in the file's order, leaving out the given row numbers."""
         self._thin_out()
         return stacked([held.where(~np.isin(held.rows, without)).grid for held in self._held])
 
@@ -103,7 +103,7 @@ class Survey:
         return not all(self.first_non_missing(place).num_rows for place in self._named)
 
     def first_non_missing(self, place: int) -> pa.Table:
-        """Return a column's first cells that are not missing, as a grid of one column."""
+        """Return a column's first cells that are not missing, as a table of one column."""
         found = self._first_non_missing.get(place, grid_of([]))
         if found.num_rows >= _DRAWN_ROWS:
             return found
@@ -118,7 +118,7 @@ class Survey:
 
 
 class SurveyedColumn(NamedTuple):
-    """Gives one column of a survey to the code that guesses its kind (`guess.Surveyed`)."""
+    """Gives the code that guesses a column's type the cells that were sampled from that column."""
 
     survey: Survey
     draw: pa.Table
@@ -140,7 +140,7 @@ class SurveyedColumn(NamedTuple):
 
 
 def column_at(grid: pa.Table, place: int) -> Cells:
-    """Return a grid's column, or nulls if only later rows of the file are that wide."""
+    """Return a column of a batch of rows, or nulls if only later rows of the file are that wide."""
     if place < grid.num_columns:
         return grid.column(place)
     return pa.chunked_array([pa.nulls(grid.num_rows, pa.string())])

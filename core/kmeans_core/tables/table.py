@@ -1,4 +1,4 @@
-"""Defines `Table` and `Column`: a source's cells unchanged, and their parsed values."""
+"""Defines `Table` and `Column`, which hold a file's cells unchanged beside their parsed values."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -138,7 +138,7 @@ class Column:
 
     @memoize
     def levels(self) -> tuple[Ints, pa.Array]:
-        """Return `categories` with the levels left in Arrow, since ids may have millions."""
+        """Return each row's level index, and the levels in Arrow, since ids may be millions."""
         numbers = self.numbers
         if numbers is None:
             return read_levels(self.cells, self.style)

@@ -1,4 +1,4 @@
-"""Exports a table: the source's cells as they were, then the added columns."""
+"""Exports a table: the original cells as they were, then the added columns."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -22,7 +22,7 @@ _SOURCE_ROLE = "the file that the table came from"
 
 
 class WouldOverwriteSource(UserError):
-    """Signals that the target is a source file. Ask the user, then pass `overwrite_source`."""
+    """Says that an export would overwrite a file that the data came from. Ask the user first."""
 
 
 def write_table(
@@ -107,7 +107,7 @@ def _write(
 
 
 def refuse_overwrite(sources: Iterable[Path], target: Path, role: str = _SOURCE_ROLE) -> None:
-    """Raise `WouldOverwriteSource` if `target` is one of `sources`, which `role` describes."""
+    """Raise an error if writing `target` would overwrite one of the files that were read."""
     resolved = Path(os.path.realpath(target))  # follow links, as `atomic_write` does
     if resolved.exists() and any(each.exists() and each.samefile(resolved) for each in sources):
         raise WouldOverwriteSource(

@@ -155,7 +155,7 @@ _idle: list[Child] = []  # one child is kept for reuse, since starting Python is
 
 @contextmanager
 def run_isolated(size: int, progress: "Progress") -> Iterator[Child]:
-    """Lend a child process for a file of `size` bytes, and kill it on Cancel or any error."""
+    """Yield a child process in which to read a file, and kill it on Cancel or any error."""
     try:
         child = _idle.pop()
     except IndexError:

@@ -1,4 +1,4 @@
-"""Opens the reader for an input. A file's first bytes tell its format, as its name may mislead."""
+"""Opens the right reader for a file or database. A file's first bytes tell its format."""
 
 import codecs
 import gzip
@@ -43,7 +43,7 @@ _NOT_TABLES = {
 
 @contextmanager
 def open_source(input: Input, progress: Progress) -> Iterator[Source]:
-    """Open an input for one pass through its rows. A file gives the same order on every pass."""
+    """Open a file or database for one pass through its rows. A file's order is always the same."""
     check_options(input.options)
     match input:
         case FileInput():
@@ -66,7 +66,7 @@ def open_source(input: Input, progress: Progress) -> Iterator[Source]:
 
 @contextmanager
 def repeatable(input: Input, progress: Progress) -> Iterator[SourceOpener | None]:
-    """Give an opener whose passes have the same rows, or None for a file, which needs none."""
+    """Download a database's rows so that every pass reads the same ones. Yield None for a file."""
     if not input.database:
         yield None
         return

@@ -34,7 +34,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Batch:
-    """Holds some rows of the source, with the columns that the export adds to them."""
+    """Holds a batch of the original rows for export, with the columns that the export adds."""
 
     table: Table
     added: Mapping[str, pa.Array]
@@ -55,7 +55,7 @@ class Batch:
         return [*(column.style for column in self.table.columns), *[None] * len(self.added)]
 
     def report(self, progress: Progress, row: int) -> None:
-        """Report progress for a whole table. For a streamed file, the reader reports it."""
+        """Report how much of a table is written. For a streamed file, its reader does that."""
         if self.is_whole:
             progress.report("Writing", row / self.table.n_rows)
         else:

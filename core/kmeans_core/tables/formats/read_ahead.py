@@ -1,4 +1,4 @@
-"""Keeps the cores busy while a file is read or written."""
+"""Runs disk work beside computation, to keep the cores busy while a file is read or written."""
 
 import operator
 from collections.abc import Callable, Sequence

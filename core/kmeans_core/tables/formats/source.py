@@ -33,7 +33,7 @@ class Opening:
 
 @dataclass
 class Source:
-    """Holds a reader's rows. `found`, `notices` and `fraction` are updated as they are read."""
+    """Holds the rows that a file's reader yields, and what it learns about the file as it reads."""
 
     name: str
     # Batches of rows, with columns named by their index. A later batch may have more columns than
@@ -57,7 +57,7 @@ class Source:
 
 
 def grid_of(columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
-    """Return a grid: an Arrow table whose columns are named by their positions."""
+    """Return an Arrow table (a *grid*) of these columns, which are named by their positions."""
     return pa.Table.from_arrays(list(columns), [str(place) for place in range(len(columns))])
 
 
@@ -68,7 +68,7 @@ def without_rows(grid: pa.Table, rows: Ints) -> pa.Table:
 
 
 def stacked(grids: Sequence[pa.Table]) -> pa.Table:
-    """Return the grids one under another. A column whose types differ becomes `MIXED`."""
+    """Concatenate tables of raw cells. A column whose types differ gets the type `MIXED`."""
     grids = _narrowed_where_typed(grids)
     varied = {each.name for grid in grids for each in grid.schema if each.type == MIXED}
 
@@ -82,7 +82,7 @@ def stacked(grids: Sequence[pa.Table]) -> pa.Table:
 
 
 def in_batches(grids: Iterable[pa.Table], least_bytes: float) -> Iterator[pa.Table]:
-    """Yield the grids joined into batches of at least `least_bytes`, but for the last."""
+    """Yield the tables of raw cells joined into batches, each but the last of a minimum size."""
     held, size = [], 0
     for grid in grids:
         held.append(grid)
@@ -95,9 +95,9 @@ def in_batches(grids: Iterable[pa.Table], least_bytes: float) -> Iterator[pa.Tab
 
 
 def _narrowed_where_typed(grids: Sequence[pa.Table]) -> list[pa.Table]:
-    """Return the grids with a lone `MIXED` run of a number column turned into numbers.
+    """Return the tables of raw cells with a number column's one mixed-type chunk made numbers.
 
-    The grid that held a sheet's header is `MIXED`. Without this, all others would become text too.
+    The chunk that held a sheet's header has mixed types, and would turn all the others into text.
     """
     result = list(grids)
     schemas = [grid.schema for grid in grids]

@@ -102,7 +102,7 @@ def _are_dates(texts: pa.Array) -> Mask:
 
 
 def _usual_in_their_column(marked: Mask) -> Mask:
-    """Return the marked cells of columns that have several, not all in the first two rows.
+    """Keep the marked cells only in columns that have several, not all in the first two rows.
 
     Such cells are data and not a header. `marked` has shape (columns, rows).
     """

@@ -142,7 +142,7 @@ class Layout:
         return without_rows(grid, blank)
 
     def _name_rows(self, grid: pa.Table, rows: Ints, where: str) -> None:
-        """Add these rows to `left_out`, with their numbers and the first cell as an example."""
+        """Record that these rows were left out, with their numbers and an example cell."""
         if len(rows):
             first, last = self._row + rows[[0, -1]] + 1
             cells = (as_text(take(column, rows[:1]))[0].as_py() for column in grid.columns)

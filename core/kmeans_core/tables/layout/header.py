@@ -35,7 +35,7 @@ class Header:
 
 
 def find_header(rows: EdgeRows, asked: int | None) -> Header:
-    """Return the header. `asked` is its row, -1 for no header, or None to detect it."""
+    """Return the sheet's header. `asked` is its row, -1 for no header, or None to detect it."""
     search = _Search(rows)
     row, start = search.header_and_start() if asked is None else (asked, 0)
     if row < 0:
@@ -138,7 +138,7 @@ class _Search:
         return tuple(range(top, row)) if self._unclear(self.rows.texts[row]) else ()
 
     def names(self, row: int, groups: tuple[int, ...]) -> list[str]:
-        """Return the row's names. A blank or repeated one gains the group's name above it."""
+        """Return the header's column names. A blank or repeated one gains the heading above it."""
         names = list(self.rows.texts[row])
         for upper in reversed(groups):
             unclear, group = self._unclear(names), ""
@@ -263,7 +263,7 @@ class _Search:
         return len(columns) > 2 or (under_codes and not self._recurs(row, columns))
 
     def _has_own_wording(self, row: int) -> bool:
-        """Return whether most columns of numbers get a wording here that is theirs alone.
+        """Return whether the row has a distinct text above most of the columns of numbers.
 
         That marks labels or questions, even if some columns have none and some labels start with a
         code, as in "01 Rice". Data has plain numbers, or words that repeat across or down.

@@ -34,7 +34,7 @@ def columns_to_keep(
 
 
 def side_notes(head: pa.Table, beside: Sequence[int], first_notes: pa.Table) -> Notice:
-    """Return the notice about notes beside the table, which points to those in `head`."""
+    """Return the message that notes beside the table were left out, with an example."""
     found = (filled_rows(head.column(place)) for place in beside if place < head.num_columns)
     rows = np.unique(np.concatenate([np.empty(0, np.intp), *found]))
     examples = as_text(whole(first_notes.column(0)[:1])).to_pylist()

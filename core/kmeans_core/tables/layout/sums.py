@@ -43,7 +43,7 @@ class Amounts:
         self._steps = np.select([_are_whole(some), _are_whole(some * 10)], [1, 0.1], 0.01)
 
     def is_sum_of(self, row: int, parts: Mask, fewest: int) -> bool:
-        """Return whether its digits prove a row to be the sum of `fewest` or more `parts`."""
+        """Return whether a row matches the sum of other rows too closely for chance."""
         added = self.values[parts]
         enough = np.count_nonzero(added, axis=0) >= fewest
         claimed, sums = self.values[row], added.sum(axis=0)
@@ -51,7 +51,7 @@ class Amounts:
         return bool(self._digits(claimed, sums, enough) >= _DIGITS_ALONE)
 
     def proven(self, rows: Ints) -> Ints:
-        """Return those of `rows` that are the sum of the rows up to the next or previous one.
+        """Return the supposed subtotals that sum the rows up to the next or previous subtotal.
 
         The answer is empty unless at least half of them are: among many rows, a few add up by
         chance.
@@ -117,7 +117,7 @@ class Amounts:
     def _next_group(
         self, start: int, on_top: bool, before: list[_Group]
     ) -> tuple[int, _Group] | None:
-        """Return how many higher-level totals stand at `start`, and the group after them."""
+        """Return the count of higher-level totals at a row, and the subtotalled group after."""
         # First look for a group like the previous one, since a weaker match nearby may be chance.
         # Then accept any.
         likely = [(4 * before[-1].length, _ALIKE * before[-1].digits)] if before else []
@@ -153,15 +153,15 @@ class Amounts:
         return _Group(int(near[best]) + 2, float(digits[best]))
 
     def _repeats_a_part(self, claimed: Floats, sums: Floats, largest: Floats) -> Mask:
-        """Return where a claimed total may be only another value like the `largest` part.
+        """Return a mask of the supposed totals that may only repeat the largest of their terms.
 
-        If the other parts vanish within the allowance for rounding, only an exact sum is evidence.
+        If the other terms vanish within the allowance for rounding, only an exact sum is evidence.
         """
         is_exact = np.abs(claimed - sums) < self._steps / 2
         return _agree(np.abs(claimed), largest) & ~is_exact
 
     def _digits(self, claimed: Floats, sums: Floats, counted: Mask) -> Floats:
-        """Return how many digits of each row agree with `sums`, over the `counted` columns."""
+        """Return the number of digits in which each supposed total agrees with the actual sums."""
         size = np.abs(claimed)
         tolerance = np.where(np.abs(claimed - sums) <= _EXACT * size, _EXACT, _ROUNDING)
         digits = np.log10(np.clip(size / self._steps, 1, 1 / tolerance))
@@ -175,7 +175,7 @@ def _agree(claimed: Floats, sums: Floats) -> Mask:
 def _by_chance(claimed: Floats, sums: Floats, sizes: Floats) -> Mask:
     """Return a mask of the sums that may match by chance, as those of z-scores often do.
 
-    Positive and negative parts cancel, so their running sum keeps passing close to single rows.
+    Positive and negative terms cancel, so their running sum keeps passing close to single rows.
     Such a sum must be exact, or most columns must agree. `sizes` are the sums of absolute values.
     """
     is_rough = np.abs(claimed - sums) > _EXACT * np.abs(claimed)

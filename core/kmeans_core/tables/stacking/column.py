@@ -31,7 +31,7 @@ _POOLED_CELLS = 1_000
 
 
 class Member(NamedTuple):
-    """Points at one part's column."""
+    """Refers to one column of one of the stacked files."""
 
     part: Part
     place: int
@@ -47,7 +47,7 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class StackedColumn:
-    """Says how each part's cells go into one column. Parts are known by their index."""
+    """Says how the like-named columns of the stacked files are combined into one."""
 
     template: Column  # the column's name, style and cell type, without cells
     # The column in each stacked file that has it, by the file's index.
@@ -74,7 +74,7 @@ class StackedColumn:
         )
 
     def cells_from(self, index: int, columns: Sequence[Column]) -> Cells:
-        """Return the cells for some rows of a part, given as that part's own columns."""
+        """Return one stacked file's cells for this column, or nulls if the file lacks it."""
         kind = self.template.cells.type
         if index in self.members:
             cells, places = columns[self.members[index].place].cells, self.places[index]
@@ -88,7 +88,7 @@ class StackedColumn:
 
 
 def _common_style(members: Sequence[Member]) -> Style:
-    """Return the style of the whole column: the first part's, with what the others add."""
+    """Return how to parse a column of stacked files: as in the first, plus what the others add."""
     styles = [member.column.style for member in members]
     fixed = (m.column.style for m in members if m.part.is_settled or m.column.style.labels)
     is_agreed = {style.kind for style in styles} in ({"number"}, {"date"})
@@ -108,7 +108,7 @@ def _common_style(members: Sequence[Member]) -> Style:
 
 
 def _pooled_style(members: Sequence[Member]) -> Style:
-    """Guess the kind from cells of all parts, as if they had been one file."""
+    """Guess a column's type from cells of all the stacked files, as if they were one file."""
     own = [member.column.style for member in members]
     first = next((style for style in own if style.kind in ("number", "date")), own[0])
     total, pool = sum(member.part.n_rows for member in members), []
@@ -127,14 +127,14 @@ def _pooled_style(members: Sequence[Member]) -> Style:
 
 
 def _guesser(name: str, cells: pa.Array) -> ColumnSample:
-    """Return the cells in the form from which a column's kind is guessed."""
+    """Return an object that guesses a column's type from these cells."""
     survey = Survey([name])
     survey.add(grid := grid_of([cells]))
     return ColumnSample(SurveyedColumn(survey, grid, 0))
 
 
 def _labels(members: Sequence[Member]) -> tuple[tuple[str, str], ...]:
-    """Return all parts' value labels. Refuse a code that means two things."""
+    """Return the value labels of all the stacked files. Refuse a code that means two things."""
     found: dict[str, tuple[str, str]] = {}
     for member in members:
         for code, label in member.column.style.labels:
@@ -148,9 +148,9 @@ def _labels(members: Sequence[Member]) -> tuple[tuple[str, str], ...]:
 
 
 def _with_variants(style: Style, members: Mapping[int, Member]) -> tuple[Style, dict[int, Ints]]:
-    """Return `style` with a place for each way in which parts write the column, and their places.
+    """Return a column's style with all the stacked files' notations, and each file's indices.
 
-    Workbooks' number formats share these places. They are given up if there are too many.
+    Workbooks' number formats are in the same list. They are given up if there are too many.
     """
     for keeps_formats in (True, False):
         ways, places = {(Variant(), style.number_format): 0}, {}
@@ -172,7 +172,7 @@ def _with_variants(style: Style, members: Mapping[int, Member]) -> tuple[Style, 
 
 
 def _variant(own: Style, common: Style, member: Member) -> Variant:
-    """Return the differences between a part's style and the common one that change a value."""
+    """Return how one file writes a column unlike the others, such as with a decimal comma."""
     names = {field.name for field in fields(Variant)}
     if common.kind == "number":
         names.remove("day_first")
@@ -199,9 +199,9 @@ def _unit(style: Style) -> str:
 
 
 def _text_notices(column: Column, members: Sequence[Member]) -> tuple[Notice, ...]:
-    """Name a part whose stray cells keep the column from being numbers.
+    """Return a notice naming a file whose odd cells keep a stacked column from being numbers.
 
-    If most parts hold codes or words there, the column is rightly text and nothing is said.
+    If most files hold codes or words there, the column is rightly text and nothing is said.
     """
     if column.kind not in ("text", "category"):
         return ()

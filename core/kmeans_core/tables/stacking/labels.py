@@ -1,4 +1,4 @@
-"""Names a stack and its parts."""
+"""Names a table of stacked files, and each of the files in it."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Describes one file or sheet of a stack, and lets the others settle what it leaves in doubt."""
+"""Describes one of several stacked files, and uses the others to settle its ambiguous cells."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class Part:
 
     @classmethod
     def of(cls, label: str, table: Table, *, is_settled: bool = False) -> "Part":
-        """Describe a table that is in memory."""
+        """Describe a table that is already in memory as one of the stacked files."""
         survey = Survey([column.name for column in table.columns])
         survey.add(grid_of([column.cells for column in table.columns]))
         samples = samples_of(survey, range(len(table.columns)))
@@ -44,7 +44,7 @@ def samples_of(survey: Survey, places: Sequence[int]) -> tuple[pa.Array, ...]:
 
 @dataclass(frozen=True)
 class _Doubt:
-    """Names a choice between two readings, which a file's cells may leave open."""
+    """An ambiguity that a file's cells may leave open, such as decimal point or decimal comma."""
 
     field: str  # the name of the setting in doubt, in both `Style` and `ReadOptions`
     readings: tuple[Any, Any]
@@ -56,7 +56,7 @@ class _Doubt:
         return [(column, cells) for column, cells in pairs if column.kind == self.kind]
 
     def proven_in(self, part: Part) -> set[Any]:
-        """Return each reading that reads more of some column's cells than the other does."""
+        """Return each notation that parses more of some column in this file than its rival."""
         proven = set()
         for column, cells in self._columns(part):
             styles = (replace(column.style, loose=False, **{self.field: r}) for r in self.readings)
@@ -66,7 +66,7 @@ class _Doubt:
         return proven
 
     def habit_of(self, part: Part) -> tuple[str | None, str]:
-        """Return what files from one system have in common: the separator, and that of dates."""
+        """Return a file's cell separator and date separator, which files from one system share."""
         cells = self._columns(part)[:1] if self.kind == "date" else []
         dates = [text for _, some in cells for text in as_text(some[:1]).to_pylist()]
         return part.table.reading.separator, re.sub(r"\d", "", "".join(dates))[:1]
@@ -86,10 +86,10 @@ _DOUBTS = (
 
 
 def with_doubts_settled(parts: Sequence[Part], options: ReadOptions) -> list[Part]:
-    """Return the parts with cells such as 1,250 and 03/04/2024 read as the other files show.
+    """Return the stacked files with cells such as 1,250 and 03/04/2024 read as the others show.
 
-    A file whose own cells prove a reading keeps it. Any other takes the reading in `options`, or
-    else the one that all files written like it prove.
+    A file whose own cells prove a notation keeps it. Any other takes the user's choice, or else the
+    notation that all files written like it prove.
     """
     settled = list(parts)
     for doubt in _DOUBTS:

@@ -1,4 +1,4 @@
-"""Finds the rows that two files of a stack share, which would be counted twice."""
+"""Finds the rows that occur in two of the stacked files, and so would be counted twice."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _FILTER_BITS = 22
 
 
 def first_rows(table: Table) -> Ints:
-    """Return the first row of each part of a stack."""
+    """Return the row at which each of the stacked files starts."""
     source = source_column(table)
     assert source is not None
     # Get the codes from a copy of the column, since the original would keep them in memory.
@@ -34,9 +34,9 @@ def first_rows(table: Table) -> Ints:
 
 
 def shared_rows(table: Table, names: Sequence[str], starts: Ints, progress: Progress) -> Ints:
-    """Return the rows that equal a row of an earlier part in the named columns.
+    """Return the rows that repeat a row of an earlier stacked file in the named columns.
 
-    `starts` holds each part's first row. Numbers and dates are compared by value, and first, so
+    `starts` holds each file's first row. Numbers and dates are compared by value, and first, so
     that few rows are left whose text must be compared.
     """
     columns = [table.column(name) for name in names]
@@ -79,7 +79,7 @@ def _may_repeat(hashes: _Hashes) -> Mask:
 
 
 def _keeps_apart(values: Floats, starts: Ints) -> bool:
-    """Return whether each part has a range of its own, as monthly files' dates do."""
+    """Return whether the stacked files' values never overlap, as monthly files' dates do not."""
     lows, highs = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
     ranges = sorted(zip(lows, highs, strict=True))
     return not np.isnan(lows).any() and all(a[1] < b[0] for a, b in pairwise(ranges))

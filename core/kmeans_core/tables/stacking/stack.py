@@ -1,4 +1,4 @@
-"""Matches the parts' columns by name, and turns any rows of a part into rows of the stack."""
+"""Stacks several files into one table, matching their columns by name."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _MOST_ALIKE = 3
 
 
 class Stack:
-    """Holds the decisions about a stack's columns. Parts are known by their index in `parts`."""
+    """Holds how the columns of several files line up when they are stacked into one table."""
 
     def __init__(self, parts: Sequence[Part], name: str, input: Input) -> None:
         strangers = _strangers(parts)
@@ -59,11 +59,11 @@ class Stack:
 
     @property
     def common_names(self) -> list[str]:
-        """Return the names of the columns that all parts have."""
+        """Return the names of the columns that all the stacked files have."""
         return [c.template.name for c in self._columns if len(c.members) == len(self.parts)]
 
     def grid(self, index: int, rows: Table) -> pa.Table:
-        """Return some rows of a part in the stack's columns."""
+        """Return some rows of one file, rearranged into the columns of the combined table."""
         cells = [column.cells_from(index, rows.columns) for column in self._columns]
         own = source_column(rows)
         labels = own.cells if own else _repeated(self.parts[index].label, rows.n_rows)
@@ -74,7 +74,7 @@ class Stack:
         return replace(self.template, columns=tuple(replace(c, cells=cells) for c, cells in pairs))
 
     def whole(self, tables: Sequence[Table]) -> Table:
-        """Return all rows of the stack, given those of each part."""
+        """Return the combined table, given the rows of each of the stacked files."""
         return self.table(pa.concat_tables(self.grid(at, tables[at]) for at in self.parts))
 
     def _lacking_notices(self) -> Iterator[Notice]:
@@ -95,9 +95,9 @@ class Stack:
             yield Notice("some-columns", " ".join([*said, "The other rows have gaps there."]))
 
     def _own_notices(self) -> Iterator[Notice]:
-        """Yield the notices from reading each part, once for all parts that have the same.
+        """Yield the notices from reading each stacked file, with identical ones merged.
 
-        Whether a column looks like numbers is left out, since that is judged from all its parts.
+        Whether a column looks like numbers is left out, since that is judged from all the files.
         """
         found: dict[str, dict[str, list[tuple[str, Notice]]]] = {}
         start = 0
@@ -120,7 +120,7 @@ class Stack:
 
 
 def source_column(table: Table) -> Column | None:
-    """Return the column that stacking added, or None if the table is no stack."""
+    """Return the added column that names each row's file, or None if no files were stacked."""
     return next((column for column in table.columns if column.style.names_source), None)
 
 
@@ -130,12 +130,12 @@ def left_out_notice(sheets: Sequence[str], reason: str) -> list[Notice]:
 
 
 def _places(part: Part) -> dict[str, int]:
-    """Return the place of each of a part's columns by its name, but for Source."""
+    """Return the index of each of a file's columns by name, but for the column of file names."""
     return {c.name: at for at, c in enumerate(part.table.columns) if not c.style.names_source}
 
 
 def _matched(parts: dict[int, Part]) -> list[dict[int, Member]]:
-    """Return each column's members, in the order in which the columns first appear.
+    """Group the stacked files' columns by name, in the order in which the names first appear.
 
     Equal names match first, so that "x" and "X" stay apart where one file has both.
     """
@@ -150,9 +150,9 @@ def _matched(parts: dict[int, Part]) -> list[dict[int, Member]]:
 
 
 def _strangers(parts: Sequence[Part]) -> list[int]:
-    """Return the sheets that hold another kind of table, and refuse a file that does.
+    """Return the sheets whose columns differ too much to be stacked, and refuse such a file.
 
-    A part belongs if it has at least half of the usual columns, or no others.
+    A sheet or file belongs if it has at least half of the usual columns, or no others.
     """
     keys = [frozenset(map(name_key, _places(part))) for part in parts]
     counts = Counter(keys)

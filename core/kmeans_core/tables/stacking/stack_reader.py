@@ -1,4 +1,4 @@
-"""Reads each file or sheet of a stack in its own way, whole or in batches."""
+"""Reads several files or sheets as one table, parsing each in its own way, whole or in batches."""
 
 import math
 from collections.abc import Callable, Generator, Iterator
@@ -26,7 +26,7 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy
 
 
 class _Read(NamedTuple):
-    """Holds a part, and what it takes to read that part again."""
+    """Holds one of the stacked files, and what is needed to read it again."""
 
     part: Part
     reader: Reader
@@ -39,7 +39,7 @@ _Pass = Callable[[ReadPass, Reader], tuple[Reading, Table]]
 
 
 class StackReader:
-    """Reads a stack. In batches it takes two passes, as the last file may have a new column."""
+    """Reads several files as one table. Batches take two passes, as any file may add a column."""
 
     def __init__(self, input: Input, progress: Progress, batch_bytes: int) -> None:
         check_options(input.options)
@@ -58,13 +58,13 @@ class StackReader:
         return self.stack.whole([read.part.table for read in self._reads])
 
     def preview(self, rows: int) -> Table:
-        """Return the first rows of each part, about `rows` in all."""
+        """Return the first rows of each of the stacked files, about `rows` in all."""
         tables = [read.part.table for read in self._read_parts(_keep_start)]
         count = math.ceil(rows / len(tables))
         return self.stack.whole([_first_rows(table, count) for table in tables])
 
     def grids(self) -> Generator[pa.Table]:
-        """Yield all rows in batches, in the stack's columns."""
+        """Yield the rows of all the stacked files in batches, in the combined table's columns."""
         for index in self.stack.parts:
             _, reader, reading, streams = self._reads[index]
             with reader.opened() as rows:
@@ -107,7 +107,7 @@ class StackReader:
             yield self._reads[-1]
 
     def _part_inputs(self) -> Iterator[tuple[str, Input, bool]]:
-        """Yield each part's label and input, and whether it is one of all sheets."""
+        """Yield each file or sheet to stack, its label, and whether it came with "all sheets"."""
         files, asked = self._input.files, self._input.options
         # Read each file without the user's decimal mark and date order. Those are applied later,
         # and only where a file is in doubt.
@@ -125,7 +125,7 @@ class StackReader:
 
 
 class _PartProgress(Progress):
-    """Reports the reading of one part as its share of the whole stack's."""
+    """Reports the progress of reading one file as its share of reading all the stacked files."""
 
     def __init__(self, whole: Progress, place: int, count: int) -> None:
         self._whole, self._place, self._count = whole, place, count

@@ -178,7 +178,7 @@ def windows(n_rows: int, n_bytes: int = 0) -> Iterator[slice]:
 
 
 def pieces(cells: Cells) -> Iterator[tuple[slice, pa.Array]]:
-    """Yield the cells a window at a time, each with its slice of rows."""
+    """Yield a column's cells in small pieces, each with its slice of rows."""
     return ((rows, whole(cells[rows])) for rows in windows(len(cells), cells.nbytes))
 
 

@@ -20,7 +20,7 @@ _LAST_BIRTH_YEAR = 2029
 def with_centuries(
     names: Sequence[str], cells: Sequence[pa.Array], styles: Sequence[Style]
 ) -> tuple[list[Style], list[Notice]]:
-    """Return the styles with their `last_short_year`, and a notice for each unusual century."""
+    """Choose each column's century for two-digit years, with a notice where it is unusual."""
     dated = [place for place, style in enumerate(styles) if style.kind == "date"]
     days = {place: read_values(cells[place], styles[place]) for place in dated}
     births = {place for place in dated if re.search(BIRTH_NAME, names[place])}
@@ -50,15 +50,15 @@ def with_centuries(
 
 
 def _for_births(usual: Ints, present: int) -> Ints:
-    """Return the years with nobody born after `present`, the last year of the other columns."""
+    """Return birth years moved back a century where they would follow the table's other dates."""
     return np.where(usual > min(present or _LAST_BIRTH_YEAR, _LAST_BIRTH_YEAR), usual - 100, usual)
 
 
 def _in_one_run(usual: Ints, present: int) -> Ints:
-    """Return the sorted years in one run, if the usual centuries cut them in the wrong place.
+    """Return two-digit years in the centuries that put them in one unbroken run.
 
-    They do where the gap between 2049 and 1950 is less than half of the widest gap. The run lies
-    in the past, unless it starts about the `present` year, as the dates of loans falling due do.
+    The usual centuries stay unless the gap between 2049 and 1950 is less than half of the widest
+    gap. The run lies in the past, unless it starts about the present, as loans' due dates do.
     """
     intervals = np.diff(usual)
     if not len(intervals) or 2 * (usual[0] + 100 - usual[-1]) >= intervals.max():

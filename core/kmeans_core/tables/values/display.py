@@ -40,12 +40,12 @@ def is_currency_sign(text: str) -> bool:
 
 
 def is_money(chosen: str) -> bool:
-    """Return whether a recipe's format is one for money."""
+    """Return whether a column's chosen format is one for money."""
     return chosen == "currency" or is_currency_sign(chosen)
 
 
 def format_title(chosen: str) -> str:
-    """Return a recipe's format in words, such as "Money in £"."""
+    """Return a column's chosen format in words, such as "Money in £"."""
     return FORMAT_TITLES.get(chosen) or (
         chosen.capitalize() if chosen in _COMPASS else f"Money in {chosen}"
     )
@@ -69,7 +69,7 @@ class ColumnFormat:
 
     @classmethod
     def of(cls, style: Style, chosen: str = "", *, may_be_year: bool = False) -> Self:
-        """Return the format that a recipe has `chosen`, or else that of the column's cells."""
+        """Return the format that was chosen for a column, or else the one that its cells are in."""
         if style.kind != "number":
             return cls("date" if style.kind == "date" else "number")
         if chosen and not style.order:
@@ -129,7 +129,7 @@ class ColumnFormat:
         return f"{sign}{self.prefix}{digits.removeprefix('-')}{suffix}"
 
     def spreadsheet_cell(self, value: float, decimals: int) -> tuple[float, str]:
-        """Return the number and the format code with which a spreadsheet shows `text`."""
+        """Return the number and format code that show a value this way in a spreadsheet."""
         if self.kind == "date":
             return value - value % 1 + EXCEL_1970, DATE_FORMAT
         if self.kind == "duration":

@@ -41,7 +41,7 @@ _EXACT_DIGITS = 15  # digits of a whole number that a float and a spreadsheet ke
 
 @dataclass(frozen=True)
 class ReadingVotes:
-    """Counts a column's cells for each of two readings, such as decimal point or comma."""
+    """Counts the cells that support each of two rival notations, such as decimal point or comma."""
 
     first: int = 0  # the number of cells that can be read only the first way
     second: int = 0
@@ -50,12 +50,12 @@ class ReadingVotes:
 
     @property
     def verdict(self) -> bool | None:
-        """Return True for the first reading, False for the second, and None if undecided."""
+        """Return True if the first notation wins, False if the second, or None if undecided."""
         return self.leaning if self.first == self.second else self.first > self.second
 
 
 class Surveyed(Protocol):
-    """Gives the parts of a column that are kept while its file is read."""
+    """Gives the samples of a column's cells that are kept while its file is read."""
 
     def drawn(self) -> pa.Array:
         """Return a random sample of the cells."""
@@ -81,7 +81,7 @@ class ColumnSample:
         self.prefix, self.suffix = find_affixes(self._written, len(self.cells))
 
     def on_decimal_point(self) -> ReadingVotes:
-        """Return the evidence for a decimal point (the first reading) against a comma."""
+        """Count the cells that speak for a decimal point, and those for a decimal comma."""
         if not matches_pattern(self._written, r"\d[.,]|[.,]\d").any():
             return ReadingVotes()
         point, comma = (read_numbers(self._written, m, self.prefix, self.suffix) for m in ".,")
@@ -157,7 +157,7 @@ class ColumnSample:
         )
 
     def _reads_as(self, style: Style) -> bool:
-        """Return whether `style` reads nine cells in ten, or two in three if the rest repeat."""
+        """Return whether a style parses nine cells in ten, or two in three if the rest repeat."""
         strays = self.texts.filter(from_numpy(np.isnan(read_values(self.cells, style))))
         share = len(strays) / len(self.cells)
         distinct = pc.unique(strays)
@@ -237,7 +237,7 @@ class PlainNumbers:
 
 
 def style_guesser(column: Surveyed, decimal: str | None) -> ColumnSample | PlainNumbers:
-    """Return the object that guesses this column's style. `decimal` is the user's choice."""
+    """Return the object that guesses a column's type and notation from a sample of it."""
     drawn = column.drawn()
     if is_number_type(drawn.type):
         return PlainNumbers(drawn, 0)
@@ -264,7 +264,7 @@ def counts_days(cells: pa.Array, style: Style) -> bool:
 def settle(
     evidence: Sequence[ReadingVotes], asked: bool | None, usual: bool
 ) -> tuple[bool, list[bool]]:
-    """Return the reading for the file by majority, and for each column unless it disagrees."""
+    """Choose between two notations for the file by majority, and for each column that disagrees."""
     if asked is not None:
         return asked, [asked] * len(evidence)
     votes = Counter(entry.verdict for entry in evidence)

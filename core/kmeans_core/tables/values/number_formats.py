@@ -50,7 +50,7 @@ class NumberFormat:
         return bool(self.prefix or self.suffix)
 
     def style_fields(self) -> dict[str, Any]:
-        """Return the fields of `Style` that say how to read numbers in this format."""
+        """Return the settings for parsing numbers in this format, such as their unit."""
         if self.kind == "duration":
             return {"kind": "number", "duration": self.duration, "multiplier": SECONDS_PER_DAY}
         if self.kind == "amount" and self.has_unit:

@@ -23,10 +23,10 @@ _OF_A_BOUND = ratings.BELOW | ratings.ABOVE | ratings.RANGE_WORDS | ratings.JOIN
 
 
 def find_open_ends(texts: pa.Array, values: Floats, decimal: str) -> tuple[tuple[str, float], ...]:
-    """Return each open end's text and value. `values` is NaN where a text is no plain number.
+    """Return the open-ended answers in a column of numbers, such as "More than 4", with values.
 
-    An open end names a number at the column's edge, and counts as that number. In a count that has
-    that number as an answer of its own, it is the next step: beside 4, "More than 4" is 5.
+    Such an answer names a number at the column's edge, and counts as that number. If that whole
+    number is also an answer of its own, it counts as the next: beside 4, "More than 4" is 5.
     """
     plain = values[~np.isnan(values)]
     if len(plain) == len(values) or len(np.unique(plain)) < 2:
@@ -57,7 +57,7 @@ def _bound_in(text: str, decimal: str) -> float:
 
 
 def names_a_bound(text: str) -> bool:
-    """Return whether the words alone show a bound, for an answer too rare to show it otherwise."""
+    """Return whether an answer's wording marks it as a bound, as in "Over 65" or "5+"."""
     words = set(re.findall(r"[^\W\d]+", fold(text)))
     has_side = words & (ratings.BELOW | ratings.ABOVE) or re.search(r"[<>≤≥]|\d\+", text)
     return bool(has_side) and words <= _OF_A_BOUND

@@ -1,4 +1,4 @@
-"""Turns cells into numbers, dates or levels, in a style that has been settled before."""
+"""Parses cells into numbers, dates or category levels, once their notation has been decided."""
 
 import re
 from collections.abc import Callable
@@ -47,7 +47,7 @@ _AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d|10)\s*[-–=:(]\s*\
 
 @dataclass(frozen=True)
 class Variant:
-    """Says how one of several stacked files writes a column. None means as its `Style` says."""
+    """Says how one of several stacked files writes a column. None means the column's usual way."""
 
     decimal: str | None = None
     day_first: bool | None = None
@@ -106,7 +106,7 @@ class Style:
 
 
 def styles_by_place(style: Style) -> list[Style]:
-    """Return the style of the cells at each of their `format_places`."""
+    """Return the parsing settings for each number format or notation that a column's cells use."""
     styles = [plain := replace(style, variants=(), other_formats=())]
     for code, variant in zip_longest(style.other_formats, style.variants):
         changes = {k: v for k, v in vars(variant or Variant()).items() if v is not None}
@@ -115,7 +115,7 @@ def styles_by_place(style: Style) -> list[Style]:
 
 
 def by_variant(read: Callable[[pa.Array, Style], Floats], cells: pa.Array, style: Style) -> Floats:
-    """Return the values that `read` gives, with each cell read in the way of its own file."""
+    """Parse a column of stacked files with `read`, each cell in the notation of its own file."""
     if not style.variants:
         return read(cells, style)
     places, values = format_places(cells), np.full(len(cells), np.nan)
@@ -214,7 +214,7 @@ def read_spellings(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
 
 
 def count_without_level(cells: Cells, style: Style) -> int:
-    """Count the gaps of a category, faster than `read_levels` and in less memory."""
+    """Count the missing cells of a category column, without building its levels."""
 
     def count(rows: slice) -> int:
         return int(np.count_nonzero(_has_no_level(as_text(whole(cells[rows])), style)))
@@ -237,7 +237,7 @@ def _encoded_pieces(cells: Cells) -> list[pa.DictionaryArray]:
 
 
 def level_keys(names: pa.Array) -> pa.Array:
-    """Return the `level_key` of every text in an Arrow array."""
+    """Return each text case-folded and without a final full stop, as a key for comparing."""
     keys = pc.utf8_lower(names)
     for letter in "ßς":
         keys = pc.replace_substring(keys, letter, letter.casefold())

@@ -34,7 +34,7 @@ class NotConnected(UserError):
 def database(
     url: str, table: str | None = None, *, query: str | None = None, password: str | None = None
 ) -> DatabaseInput:
-    """Return a database's table or query as an input, and allow the app to read it.
+    """Return a description of a database table or query to read, and approve connecting to it.
 
     A password, here or in the URL, is kept in memory and is no part of the input.
     """
@@ -53,7 +53,7 @@ def is_approved(input: DatabaseInput) -> bool:
 
 
 def approved_address(input: DatabaseInput) -> Address:
-    """Return the input's address, or refuse if the user has not agreed to connect to it."""
+    """Return the database's address, or refuse if the user has not agreed to connect to it."""
     if not is_approved(input):
         raise NotConnected(input)
     return parse_url(input.url)[0]

@@ -100,7 +100,7 @@ def _postgres_types(connection: Connection, no_rows: Node, names: Sequence[str])
 
 
 def plain_values(rows: pa.Table) -> list[pa.ChunkedArray]:
-    """Return the columns that a query computed, each as doubles or as text."""
+    """Return the columns of a query's result, each converted to doubles or left as text."""
 
     def plain(field: pa.Field, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         cells = storable(cells)
@@ -114,9 +114,10 @@ def plain_values(rows: pa.Table) -> list[pa.ChunkedArray]:
 
 
 class CellTypes:
-    """Gives fetched batches their columns' Arrow types. It must see all before it converts one.
+    """Converts batches of database rows to their columns' Arrow types.
 
-    Decimals arrive as text, since the digits that a column needs are known only from its values.
+    Decimals arrive as text, and the digits that they need are known only from their values. So all
+    batches must be seen before one is converted.
     """
 
     def __init__(self, columns: Sequence[DatabaseColumn]) -> None:

@@ -93,7 +93,7 @@ class Connection:
         return alike[0] if alike else name
 
     def relation(self, input: DatabaseInput) -> Node:
-        """Return what follows FROM to read the input: a table's name, or a query in brackets."""
+        """Return the SQL that follows FROM: the table's name, or the user's query in brackets."""
         if input.query:
             return query_relation(input.query, self.syntax)
         return table_path(name_parts(self.find_table(input.options.sheet)))

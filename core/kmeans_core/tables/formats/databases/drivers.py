@@ -1,4 +1,4 @@
-"""Gives the two ways to a server one interface: ADBC for PostgreSQL, and ODBC for any database."""
+"""Gives both database drivers one interface: ADBC for PostgreSQL, and ODBC for any database."""
 
 import datetime
 import struct

@@ -35,7 +35,7 @@ class RowFetcher:
     def __init__(
         self, connection: Connection, rows: Node, columns: Sequence[DatabaseColumn]
     ) -> None:
-        """`rows` is a SELECT without columns, whose table is called `SOURCE`."""
+        """Build the query by adding the columns to `rows`, a SELECT that has none yet."""
         self._connection, self._rows = connection, rows
         cells = (each.fetched(connection.syntax) for each in columns)
         self._query = rows.select(*(cell.as_(f"c{place}") for place, cell in enumerate(cells)))
@@ -62,9 +62,9 @@ class RowFetcher:
             yield pa.Table.from_batches([batch])
 
     def at_most(self, size: int, n_rows: int, thin: Thinning) -> pa.Table:
-        """Return all `n_rows` rows, or a seeded sample of `size` of them.
+        """Fetch all rows, or a seeded sample if there are more than `size`.
 
-        A database that can draws a few more than are wanted, and `thin` drops those.
+        A database that can sample draws a few more than are wanted, and `thin` drops those.
         """
         if n_rows <= size:
             return self._typed(pa.concat_tables(self.batches(expected=n_rows)))
@@ -85,7 +85,7 @@ class RowFetcher:
 
 
 class DatabaseTable:
-    """The table or query that an input names, on an open connection."""
+    """A database table or query, on an open connection."""
 
     def __init__(self, connection: Connection, input: DatabaseInput) -> None:
         if input.options.all_sheets:
@@ -100,7 +100,7 @@ class DatabaseTable:
             raise UserError(f"{self.name} has no columns. Choose another table.")
 
     def source(self, grids: Iterator[pa.Table]) -> Source:
-        """Return the table's rows, or some of them, in the form that every reader gives."""
+        """Wrap fetched rows in the same `Source` object that every file reader returns."""
 
         def checked() -> Iterator[pa.Table]:
             has_rows = False

@@ -143,7 +143,7 @@ def _is_within(values: Floats, ranges: list[tuple[float, float]]) -> np.ndarray:
 def _declared(
     first: NumberColumn | pa.Array, variable: Variable, time: TimeFormat | None
 ) -> dict[str, Any]:
-    """Return what the file says of a variable, as fields of its `Style`."""
+    """Return the file's metadata on a variable as settings for parsing its column."""
     declared: dict[str, Any] = {"description": variable.description}
     if not isinstance(first, NumberColumn):
         missing = tuple(low for low, _ in variable.missing)

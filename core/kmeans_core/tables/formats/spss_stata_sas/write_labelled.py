@@ -97,7 +97,7 @@ def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[
 
 
 def _has_undeclared(form: str, style: Style, variable: Variable) -> bool:
-    """Return whether some missing codes are written as ordinary values."""
+    """Return whether the export writes some missing-value codes as ordinary values."""
     is_spss_text = form == "SPSS" and variable.type == "string"
     codes = style.missing_values if is_spss_text else style.missing_ranges
     return len(codes) > len(variable.missing)

@@ -36,7 +36,7 @@ def read_delimited(
     options: ReadOptions,
     progress: Progress,
 ) -> Source:
-    """Return the source of a CSV-like stream. `fraction` says how much of the file is read."""
+    """Return a reader's `Source` of rows for a stream of CSV or other separated text."""
     source = Source(name, found=ReadOptions(encoding=options.encoding or "utf-8"), streams=True)
     # Extend each block to the end of a line, so that no multi-byte character is cut in two.
     raw = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES), b"")
@@ -94,7 +94,7 @@ def _blocks(
 
 
 def _as_utf8(portions: Iterator[bytes], asked: str | None, source: Source) -> Iterator[bytes]:
-    """Yield the portions as UTF-8, detecting the encoding at the first that is not ASCII."""
+    """Yield a file's chunks as UTF-8, detecting the encoding at the first that is not ASCII."""
     decoder = codecs.getincrementaldecoder(asked)("replace") if asked else None
     for portion in chain(portions, [b""]):
         if decoder is None:

@@ -35,7 +35,7 @@ def _rows(text: str, separator: str) -> list[list[str]]:
 
 
 def _score(rows: list[list[str]], separator: str) -> float:
-    """Return up to 2: the share of rows of equal length, plus that of cleanly split cells."""
+    """Score a separator from 0 to 2: the share of rows of equal length plus that of clean cells."""
     lengths = Counter(len(row) for row in rows if len(row) > 1)
     if not lengths or (len(rows[0]) == 1 and lengths.total() < min(len(rows) / 4, 3)):
         return 0

@@ -69,7 +69,7 @@ class ColumnFormats:
         return sorted(units if "%" in units else units - {""})
 
     def declared(self) -> dict[str, Any]:
-        """Return the fields of the column's `Style` that its formats settle."""
+        """Return the settings for parsing a column that follow from its number formats."""
         fields = {"number_format": self.codes[0], "other_formats": tuple(self.codes[1:])}
         # A column whose cells have different units gets no unit.
         if len(set(self.units) - {""}) > 1:

@@ -20,7 +20,7 @@ _TIMES = {"": "", r"\d:\d\d": " hh:mm", r"\d:\d\d:\d\d": " hh:mm:ss", r":\d\d\.\
 
 
 def are_whole_dates(texts: pa.Array) -> Mask:
-    """Return which written dates a sheet's date can hold, with nothing lost or added."""
+    """Return a mask of the date texts that a spreadsheet's date can hold exactly."""
     return ~matches_pattern(texts, f"{_TOO_DETAILED}|{_INCOMPLETE}")
 
 
@@ -40,9 +40,9 @@ def date_codes(texts: pa.Array, day_first: bool) -> tuple[list[str], Ints]:
 
 
 def column_code(column: Column) -> str:
-    """Return the format code for all numbers of a column, or "" to show each as it was written.
+    """Return one spreadsheet format for all of a column's numbers, or "" to keep each as written.
 
-    A column has one if a step computed it, or if the recipe gives it a unit.
+    A column has one if it was computed, or if the user's settings make it money or a percentage.
     """
     written = column.format
     has_unit = column.chosen_format and written.kind in ("percent", "money")

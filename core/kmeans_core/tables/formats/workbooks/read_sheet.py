@@ -69,7 +69,7 @@ def _as_damage(name: str) -> Iterator[None]:
 
 
 class _Book:
-    """Loads a sheet's values through calamine, and its formatting from the file's own parts."""
+    """Loads a sheet's values through calamine, and its formatting by parsing the file directly."""
 
     def __init__(self, opening: Opening, source: Source) -> None:
         self.path, self.progress, self.source = opening.path.absolute(), opening.progress, source

@@ -1,4 +1,4 @@
-"""Joins a sheet's values and formatting into cells, and says what its user may not expect."""
+"""Combines a sheet's values and formatting into cells, and warns of anything unexpected."""
 
 import re
 from array import array
@@ -31,7 +31,7 @@ _ISO_DURATION = re.compile(r"(-)?P(?:(\d{1,6})D)?T(\d{1,9})H(\d\d?)M(\d\d?(?:\.\
 
 
 def sheet_grids(child: Child, formatting: SheetFormatting, source: Source) -> Iterator[pa.Table]:
-    """Yield the rows of the sheet that `child` has loaded, as grids."""
+    """Yield the rows of the sheet that the child process has loaded, in batches."""
     formulas = _formulas_to_show(formatting)
     left = child.call(library.begin_rows, formatting.merges, formulas)
     coming = child.start(library.next_columns)

@@ -71,9 +71,9 @@ class SheetColumn:
 def sheet_column(
     cells: pa.Array, style: Style | None, from_text: bool, code: str = ""
 ) -> SheetColumn:
-    """Convert a column's cells for a sheet. With `from_text`, text becomes numbers or dates.
+    """Convert a column's cells for writing to a spreadsheet.
 
-    A `code` is the format of all its numbers, in place of each one's own.
+    With `from_text`, text becomes numbers or dates. A `code` is the number format for all cells.
     """
     texts, types = as_text(cells), cell_types(cells)
     column = SheetColumn(texts)
@@ -124,7 +124,7 @@ def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) ->
 
 
 def _put_written_numbers(column: SheetColumn, style: Style, here: Mask) -> None:
-    """Store the cells that `here` marks as numbers, if their text is one."""
+    """Store the selected text cells as spreadsheet numbers, where their text is a number."""
     texts = column.texts
     if style.duration:
         days = read_durations(texts, style.duration) / SECONDS_PER_DAY
@@ -150,7 +150,7 @@ def _put_written_numbers(column: SheetColumn, style: Style, here: Mask) -> None:
 
 
 def _put_written_dates(column: SheetColumn, style: Style, here: Mask) -> None:
-    """Store the cells that `here` marks as dates, unless that would lose or add something."""
+    """Store the selected text cells as spreadsheet dates, where those can hold them exactly."""
     if style.from_numbers:
         return
     texts = column.texts

@@ -1,4 +1,4 @@
-"""Parses the XML parts of a workbook's zip archive, without expanding entities."""
+"""Parses the XML files in a workbook's zip archive, without expanding entities."""
 
 from collections.abc import Iterator
 from typing import IO

@@ -13,7 +13,7 @@ from kmeans_core.tables.ids import IdRule, rule_for_values, with_texts
 
 
 def choose_id_rules(step: Step, frame: Frame, known: Mapping[str, IdRule]) -> dict[str, IdRule]:
-    """Return the rule of each column that the step compares. Those in `known` keep theirs."""
+    """Return the rule for when two values are the same, for each column that the step compares."""
     return {
         name: known.get(name) or rule_for_values(frame.views[name].column)
         for name in compared_columns(step, frame)
@@ -21,7 +21,7 @@ def choose_id_rules(step: Step, frame: Frame, known: Mapping[str, IdRule]) -> di
 
 
 def compared_columns(step: Step, frame: Frame) -> list[str]:
-    """Return the frame's columns that the step compares without naming a rule."""
+    """Return the columns whose values the step compares without saying how strictly."""
     values = (value for formula in step.formulas() for value in compared_values(formula))
     typed = (part.value for value in values for part in value.walk() if part.kind == "name")
     return list(dict.fromkeys(n for each in typed for n in names_alike(each, [*frame.views])))

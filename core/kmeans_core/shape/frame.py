@@ -19,7 +19,7 @@ from kmeans_core.tables.values.parse import read_spellings
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A column and a mask of the rows that filters have kept. With no mask, all rows are kept."""
+    """A column, with a mask of the rows that filters have kept. With no mask, all rows are kept."""
 
     column: Column
     kept: Mask | None = None
@@ -42,7 +42,7 @@ class View:
         return self._some(codes), names
 
     def spellings(self) -> tuple[Ints, pa.Array]:
-        """Return the same as `levels`, but with each spelling of a category kept apart."""
+        """Return each row's category number, and the categories with each spelling apart."""
         column = self.column if self.column.kind == "text" else self.column.reread("category")
         codes, texts = read_spellings(column.cells, column.style)
         return self._some(codes), texts
@@ -55,7 +55,7 @@ class View:
         return View(replace(column, style=replace(column.style, missing_values=())), self.kept)
 
     def ids(self, rule: IdRule, progress: Progress, *, is_part: bool = False) -> IdCodes:
-        """Return a number for each row's id under the rule, and the ids.
+        """Return a number for each row's id, and the distinct ids.
 
         `is_part` says that the column is only one batch of a file.
         """
@@ -63,7 +63,7 @@ class View:
         return self._some(codes), keys
 
     def identities(self, progress: Progress, *, is_part: bool = False) -> IdCodes:
-        """Return the same as `ids`, but ignoring differences of spelling such as letter case."""
+        """Return a number for each row's id, and the ids, ignoring differences such as case."""
         return self.ids("loose", progress, is_part=is_part)
 
     def written_ids(self, progress: Progress) -> pa.Array:
@@ -103,7 +103,7 @@ class Frame:
         return cls({column.name: View(column) for column in columns}, len(columns[0].cells))
 
     def keeping(self, mask: Mask) -> "Frame":
-        """Return the frame with only those of its rows for which `mask` is true."""
+        """Return the table with only those of its rows for which `mask` is true."""
         if mask.all():
             return self
         # Cache each column's filtered row mask, since most columns share one.
@@ -116,7 +116,7 @@ class Frame:
         return Frame(views, int(np.count_nonzero(mask)))
 
     def adding(self, column: Column) -> "Frame":
-        """Return the frame with one more column, which has a cell for each of its rows."""
+        """Return the table with one more column, which has a cell for each remaining row."""
         return Frame({**self.views, column.name: View(column)}, self.n_rows)
 
     def columns(self, progress: Progress) -> tuple[Column, ...]:

@@ -28,8 +28,8 @@ def spelling_notices(
     """Return a notice if some ids differ only in spelling.
 
     `spellings` holds each way in which an id is written, and `place` is the step's number. The
-    notice's button works only after `with_steps`. It changes the summary's rule or, for ids that
-    are compared `in_formula`, the formula.
+    notice's button works only after `with_steps`. It changes how the grouping step compares ids or,
+    with `in_formula`, how the formula does.
     """
     if spellings.kind == "date":
         return []
@@ -57,7 +57,7 @@ def spelling_notices(
 
 
 def with_steps(notice: Notice, steps: tuple[Step, ...]) -> Notice:
-    """Return a spelling notice whose button carries all the steps, with the one id rule changed.
+    """Complete the button of a notice about ids' spellings with the changed steps that it applies.
 
     Any other notice is returned as it is.
     """

@@ -76,7 +76,7 @@ def likely_keys(
 
 
 def rule_for_both(own: Column, theirs: Column) -> IdRule:
-    """Return the id rule for a pair of keys: one that is safe for both columns."""
+    """Return a rule for when two ids are the same that is safe for both key columns of a join."""
     rules = {choose_rule(own), choose_rule(theirs)}
     return "loose" if "loose" in rules else "number" if rules == {"number"} else "exact"
 
@@ -106,7 +106,7 @@ def _rises(column: Column) -> bool:
 def _with_shared_codes(
     columns: Sequence[Column], progress: Progress
 ) -> tuple[list[_Candidate], int]:
-    """Return the columns with their values numbered alike, ignoring case, and the values' count."""
+    """Give equal values the same number in all columns, ignoring case, and count the values."""
     found = [id_codes(column, "number", progress, is_part=True) for column in columns]
     texts = pa.concat_arrays([pc.utf8_lower(ids).cast(pa.large_string()) for _, ids in found])
     encoded, ends = texts.dictionary_encode(), np.cumsum([len(ids) for _, ids in found])
@@ -119,7 +119,7 @@ def _with_shared_codes(
 
 
 def _combinations(pairs: Sequence[_Pair], progress: Progress) -> Iterator[tuple[_Pair, ...]]:
-    """Yield the sets of pairs that use no column twice, until a size has a nearly perfect one."""
+    """Yield the sets of column pairs that could be a join's key; single pairs if one fits."""
     for size in range(1, _MOST_KEYS + 1):
         for keys in combinations(pairs, size):
             progress.check()

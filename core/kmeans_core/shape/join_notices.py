@@ -53,7 +53,7 @@ def key_examples(keys: Sequence[View], rows: Ints) -> tuple[str, ...]:
 
 
 def matches_of(step: Join, keys: Sequence[View], rows: Ints, theirs: Sequence[View]) -> Matches:
-    """Return the notice for a join that gave these `rows`, with -1 for no match."""
+    """Return the notice that says how many rows a join matched. In `rows`, -1 means no match."""
     unmatched = np.flatnonzero(rows < 0)
     first = np.arange(min(_ROWS_SEARCHED, len(theirs[0].column.cells)))
     examples = key_examples(keys, unmatched), key_examples(theirs, first)

@@ -1,4 +1,4 @@
-"""Makes a joined table ready: fills in the step's defaults, and gives each key one row."""
+"""Prepares a table for joining: fills in the join's defaults, and gives each key one row."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ from kmeans_core.tables.values.parse import Style
 
 
 def with_keys(step: Join, frame: Frame, theirs: Table, progress: Progress) -> Join:
-    """Return the step with its keys and their id rules filled in from the values."""
+    """Return the join with its key columns and their rules for matching, guessed if not given."""
     choices = [step.on] if step.on else likely_keys(frame, theirs, progress)
     if len(choices) > 1:
         ways = "; or by ".join(map(words_for_keys, choices[:3]))
@@ -59,9 +59,9 @@ def make_lookup(
     taken: Sequence[str] = (),
     kept: JoinShaping | None = None,
 ) -> Lookup:
-    """Return the joined table with one row for each key. The step's keys must be filled in.
+    """Return the table to join, with one row for each key. The join's keys must be filled in.
 
-    `read` applies the user's readings to the columns that are added. `taken` are the names that
+    `read` applies the user's settings to the columns that are added. `taken` are the names that
     those must avoid. `kept` is what a summary learned from an earlier version of the table.
     """
     keys = [theirs.column(key.theirs) for key in step.on]
@@ -112,7 +112,7 @@ def _refuse_repeats(step: Join, keys: Sequence[Column], index: KeyIndex) -> None
 
 
 def _with_group_key(step: Join, theirs: Table, index: KeyIndex) -> Table:
-    """Return the table with one column that stands for all its keys, to summarise it by."""
+    """Return the table to join with its key columns combined into one, to group its rows by."""
     if not len(index.first_rows):
         raise UserError(f"{step.on[0].theirs} is blank in every row of {step.table}.")
     cells = from_numpy(index.numbers, index.numbers < 0).cast(pa.string())
@@ -122,7 +122,7 @@ def _with_group_key(step: Join, theirs: Table, index: KeyIndex) -> Table:
 
 @dataclass(frozen=True)
 class _InMemory:
-    """Stands for the whole file of a joined table, which is never a sample."""
+    """Answers questions about all rows of a joined table, which is always whole in memory."""
 
     table: Table
 
@@ -163,7 +163,7 @@ def _is_zero(formula: Part) -> bool:
 
 
 def _columns_to_add(step: Join, offered: Table, taken: Sequence[str]) -> tuple[JoinedColumn, ...]:
-    """Return the step's columns, or all but the keys. A name that is taken gets the table's."""
+    """Return the columns that a join adds, by default all but the keys, under unused names."""
     keys = {GROUP_KEY} if step.summaries is not None else {key.theirs for key in step.on}
     every = (JoinedColumn(c.name, c.name) for c in offered.columns if c.name not in keys)
     names, columns = [*taken], []

@@ -36,7 +36,7 @@ class CutPoints(NamedTuple):
     bands: tuple[int, ...]  # the band below each cut, and then the one above the last
 
     def fits(self, n_columns: int) -> bool:
-        """Return whether there is a band on each side of every cut, and no grouping column."""
+        """Return whether the cut points are sorted, one fewer than the bands, and ungrouped."""
         is_sorted = list(self.cuts) == sorted(self.cuts)
         return not n_columns and is_sorted and len(self.bands) == len(self.cuts) + 1
 
@@ -76,7 +76,7 @@ class Shaping:
         return bool(self.periods or self.scales or self.id_rules or any(in_joins))
 
     def joined(self, step: Join) -> JoinShaping | None:
-        """Return what was learned for such a join, perhaps from an earlier file of that table."""
+        """Return the statistics saved for a join with the same keys and aggregates, or None."""
         pairs = zip(joins_in(self.steps), self.joins, strict=False)
         alike = (
             join for own, join in pairs if (own.on, own.summaries) == (step.on, step.summaries)

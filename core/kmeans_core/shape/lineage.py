@@ -1,4 +1,4 @@
-"""Traces each column of a working table back to the source columns that it was computed from."""
+"""Traces each computed column back to the file's columns that it was computed from."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,7 +8,7 @@ from kmeans_core.tables.column_names import names_alike
 
 
 def source_columns(steps: Sequence[Step], source_names: Sequence[str]) -> dict[str, set[str]]:
-    """Return, for each column that the steps leave, the source columns behind its values."""
+    """Return, for each column after the steps, the file's columns that it was computed from."""
     sources = {name: {name} for name in source_names}
 
     def behind(typed_names: Iterable[str]) -> set[str]:

@@ -88,7 +88,7 @@ class Lookup:
         return np.append(self.key_rows, np.int32(-1))[self.index.find(keys, progress)]
 
     def column_at(self, column: Column, rows: Ints) -> Column:
-        """Return one of `columns` at these rows. The row -1 gives a blank, or a count of 0."""
+        """Return a joined column's values at these rows. Row -1 gives a blank, or a count 0."""
         if column.name in self.shaping.zero_if_absent:
             numbers = np.append(numbers_of(column), 0.0)[rows]
             cells = pa.chunked_array([from_numpy(numbers, np.isnan(numbers))])

@@ -38,7 +38,7 @@ def values_named(step: Step, names: Sequence[str]) -> dict[str, list[str]]:
 
 
 def compared_values(formula: str) -> Iterator[Part]:
-    """Yield the ids of `distinct`, `zscore` and `sum_once` that `exact` or `loose` do not wrap."""
+    """Yield the ids that a formula compares without saying whether their spelling counts."""
     for call in (part for part in parts_in(formula) if part.kind == "call"):
         after_first = call.value in ("zscore", "sum_once")
         compared = call.arguments[after_first:] if after_first or call.value == "distinct" else ()

@@ -42,14 +42,14 @@ class DayCounts:
 
     @classmethod
     def of(cls, column: Column) -> "DayCounts":
-        """Return the counts of a column that has all its rows."""
+        """Count the rows of each day in a whole date column."""
         days = cls(column.name)
         days.add(column)
         return days
 
     @classmethod
     def of_counts(cls, name: str, days: Floats, rows: Floats) -> "DayCounts":
-        """Return the counts that a database made. The day NaN stands for the rows without one."""
+        """Build the counts of rows by day from a database's answer. NaN stands for no date."""
         counts, known = cls(name), ~np.isnan(days)
         counts._rows.update(dict(zip(days[known].tolist(), map(int, rows[known]), strict=True)))
         return counts
@@ -60,11 +60,12 @@ class DayCounts:
         self._rows.update(dict(zip(days.tolist(), rows.tolist(), strict=True)))
 
     def period(self, fitted: Period | None) -> Period:
-        """Return the period of the rows so far. `fitted` is the fit's, if this is a new file.
+        """Return the first date so far, and the day that "days since" counts to.
 
-        A new file that ends within the fitted period is taken for a part of the fitted data, such
-        as a few of its customers, and keeps the fit's last day. Any other file counts to its own
-        last day, ignoring outliers. `run/sql/last_day.py` does the same in SQL.
+        For a new file, `fitted` holds those of the fitted file. A new file that ends between them
+        is taken for a subset of the fitted data, such as a few of its customers, and keeps the
+        fit's last day. Any other file counts to its own last day, ignoring outliers.
+        `run/sql/last_day.py` does the same in SQL.
         """
         first = min(self._rows, default=np.nan)
         if fitted is None:
@@ -98,7 +99,7 @@ class DayCounts:
         return notices
 
     def _last_before_gap(self, first: float) -> float:
-        """Return a fit's last day: the last one before any long gap that follows the bulk.
+        """Return the last date in a column, ignoring dates that follow a long gap after the bulk.
 
         Going from date to date keeps a tail that only thins out, as the dates of leaving do.
         """

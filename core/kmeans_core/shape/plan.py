@@ -1,4 +1,4 @@
-"""Compiles a list of steps. Fitting, applying and the SQL query all use the same plan."""
+"""Compiles the steps that shape a table, alike for fitting, for new files and for SQL export."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -19,7 +19,7 @@ MAX_STEPS = 500
 
 
 class Plan:
-    """The steps compiled so far, as stages, for a source table with the given columns."""
+    """The steps compiled so far, such as filters and summaries, for a table with given columns."""
 
     def __init__(self, source: Iterable[Field]) -> None:
         self.source = {field.name: field for field in source}
@@ -42,7 +42,7 @@ class Plan:
         return [stage.lookup for stage in self.stages if stage.lookup]
 
     def joined_columns(self) -> dict[str, Column]:
-        """Return the columns that the stages join, by name, with the joined tables' own rows."""
+        """Return the columns that the joins add, by name, with the joined tables' own rows."""
         return {column.name: column for lookup in self.lookups for column in lookup.columns}
 
     def copy(self) -> "Plan":
@@ -55,7 +55,7 @@ class Plan:
     def add(
         self, step: Step, joined: JoinShaping | None = None, lookup: Lookup | None = None
     ) -> Stage[Any]:
-        """Compile one more step, and return its stage. A join needs its table described."""
+        """Compile one more step, and return the result. A join needs its table described."""
         check_step_count(len(self.stages) + 1)
         self.stages.append(stage_class(step)(step, RowCompiler(self.fields, self.context)))
         if joined:
@@ -65,12 +65,12 @@ class Plan:
         return self.stages[-1]
 
     def dates_counted_to(self, stages: Sequence[Stage[Any]] = ()) -> list[str]:
-        """Return the source columns whose last date these stages use; by default, all stages."""
+        """Return the date columns whose last day the compiled steps use, as "days since" does."""
         inputs = inputs_of(tree for stage in stages or self.stages for tree in stage.trees)
         return [wanted.name for wanted in inputs if wanted.view == "latest"]
 
     def source_columns(self) -> list[str]:
-        """Return the source columns that the steps read, in the source's order."""
+        """Return the file's columns that the steps read, in the file's order."""
         names = set(self.dates_counted_to())
         for stage in self.stages:
             names.update(wanted.name for wanted in stage.row_inputs)

@@ -50,7 +50,7 @@ class ScaleItems:
         return _rounded(low, math.floor), _rounded(high, math.ceil)
 
     def beyond(self, ends: tuple[float, float]) -> list[str]:
-        """Return the items that have an answer outside these ends, as a later file may."""
+        """Return the questionnaire items that have an answer outside the scale's range."""
         outside = (self.complete < ends[0]) | (self.complete > ends[1])
         return self._names(np.count_nonzero(outside, axis=0) > 0)
 
@@ -76,11 +76,11 @@ class ScaleItems:
         return float(n_items / (n_items - 1) * (1 - answers.var(axis=0).sum() / totals.var()))
 
     def is_reliable(self, reverse: Collection[str]) -> bool:
-        """Return whether alpha reaches the customary lowest value."""
+        """Return whether Cronbach's alpha reaches the customary minimum for a reliable scale."""
         return round(self.alpha(reverse) or 0, 2) >= _USUAL_ALPHA
 
     def alpha_sentence(self, reverse: Collection[str]) -> str:
-        """Return alpha in words, with a warning if it is low."""
+        """Return Cronbach's alpha in words, with a warning if it is low."""
         if (alpha := self.alpha(reverse)) is None:
             return "Cronbach's alpha is undefined: the complete rows all have one score."
         rows = plural(len(self.complete), "complete row")

@@ -1,4 +1,4 @@
-"""Lists the values that a spread makes columns for, once, so that the step can keep them."""
+"""Lists the values that a pivot makes columns for, once, so that later files get the same ones."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ _MOST_REPEATS, _LEAST_FILLED = 1.05, 0.5
 
 
 def with_spread_values(step: Step, compiler: RowCompiler, run: RunSteps) -> Step:
-    """Return the step with each spread's values listed, and its rule for ids without rows."""
+    """Return the step with each pivot's values listed, and whether an empty cell is 0 or blank."""
     if not isinstance(step, Summarise) or not step.spreads:
         return step
     spreads = (
@@ -69,7 +69,7 @@ def _filled_in(spread: Spread, step: Summarise, compiler: RowCompiler, run: RunS
 def _count_rows_by_value(
     across: str, step: Summarise, fields: Mapping[str, Field], run: RunSteps
 ) -> tuple[Column, float, float]:
-    """Return the values that rows with an id have, and the numbers of rows and of (id, value)."""
+    """Return a pivot column's values, and the counts of rows and of distinct (id, value)."""
     key, per = free_name("The column to spread across", [*fields]), written_name(step.per)
     rule = "loose" if step.ids == "loose" else "exact"
     summaries = (
@@ -92,7 +92,7 @@ def without_spreads(step: Step) -> Step:
 
 
 def with_new_values_button(notice: Notice, steps: tuple[Step, ...]) -> Notice:
-    """Return a notice about values without a column, with a button that lists the values anew.
+    """Complete the button that adds columns for a pivot's new values, on the notice about them.
 
     Any other notice is returned as it is.
     """

@@ -25,7 +25,7 @@ from kmeans_core.tables.table import Table
 
 
 class Replay:
-    """Runs a model's steps on a new file, whose batches have the columns of `shaping.fields`."""
+    """Runs a saved model's steps on a new file, which must have the columns that they read."""
 
     def __init__(
         self, shaping: Shaping, progress: Progress, lookups: Sequence[Lookup] = ()
@@ -44,7 +44,7 @@ class Replay:
         self._dates.look_ahead(batches)
 
     def keep_last_days(self) -> None:
-        """Count to the same days as the fit did, in place of calling `find_last_days`.
+        """Make "days since" count to the same days as in the fit, without looking at the file.
 
         This is for labelling the very file from which the fitted sample was drawn.
         """
@@ -70,14 +70,14 @@ class Replay:
         return state.working(replace(last_batch, notices=notices), runner.progress, self._shaping)
 
     def notices(self) -> list[Notice]:
-        """Return the days that "since" counted to, once the file has been read."""
+        """Return notices of the days that "days since" counted to, once the file has been read."""
         return self._dates.notices()
 
 
 def summarise_whole_file(
     sample: Table, plan: Plan, runner: Runner, kept: Shaping | None
 ) -> FileSummary:
-    """Run a plan that ends in a summary on the whole file from which `sample` was drawn.
+    """Run steps that end in a grouping on the whole file from which a sample was drawn.
 
     The sample itself holds only some of each customer's rows, so its totals would be too low.
     """
@@ -111,7 +111,7 @@ def summarise_whole_file(
 
 
 def filter_whole_file(sample: Table, plan: Plan, runner: Runner, most: int) -> tuple[pa.Table, int]:
-    """Return up to `most` of the whole file's rows that pass a plan's filters, and their number."""
+    """Return a sample of the whole file's rows that pass the filters, and how many pass."""
 
     def drawn(read: Batches) -> ReservoirSample:
         draw = ReservoirSample(most)
@@ -127,7 +127,7 @@ def filter_whole_file(sample: Table, plan: Plan, runner: Runner, most: int) -> t
 
 
 def learn_bands_of_whole_file(sample: Table, before: ShapeState, runner: Runner) -> None:
-    """Have the runner learn the cut points of the plan's last step from all rows of the file."""
+    """Learn the `ntile` cut points of the latest step from all rows of a sampled file."""
     plan, known = before.plan, dict(runner.scales)
 
     def learn(read: Batches) -> None:
@@ -170,7 +170,7 @@ def _as_sampled(batches: Iterable[Table], sample: Table) -> Iterator[Table]:
 
 
 class _Dates:
-    """Tracks the last day of each date column over the batches, and passes it to the runner."""
+    """Tracks the last day of each date column over a file's batches, for "days since"."""
 
     def __init__(self, plan: Plan, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
         self._plan, self._runner, self._seen_all = plan, runner, False
@@ -211,7 +211,7 @@ class _Dates:
 
 
 def _run_stages(batch: Table, plan: Plan, n_stages: int, runner: Runner) -> ShapeState:
-    """Return one batch as it stands after the plan's first `n_stages` steps."""
+    """Return one batch of rows as it stands after the first `n_stages` steps."""
     state = ShapeState(plan, Frame.of(batch.columns), batch.n_rows)
     for stage in plan.stages[:n_stages]:
         state = state.run_stage(stage, runner)

@@ -76,7 +76,7 @@ def _hardly_repeats(column: Column, progress: Progress) -> bool:
 
 
 def _may_hold_ids(column: Column) -> bool:
-    """Return false for dates, for fractions, and for counts such as "emails sent"."""
+    """Return whether a column could hold ids, unlike dates, fractions or counts."""
     if column.kind != "number":
         return column.kind != "date"
     values = numbers_of(column)[:ROWS_LOOKED_AT]
@@ -94,21 +94,21 @@ def likely_person(table: Table, progress: Progress = SILENT) -> str | None:
 
 
 def beside_a_spread(summaries: Iterable[Aggregate]) -> tuple[Aggregate, ...]:
-    """Return those suggestions that describe an id, such as its country, and sum nothing up."""
+    """Return the suggested aggregates that only copy a constant of each id, such as its country."""
     return tuple(summary for summary in summaries if summary.is_trait)
 
 
 def suggested_summaries(
     frame: Frame, per: str, progress: Progress = SILENT, rule: IdRule | None = None
 ) -> tuple[Aggregate, ...]:
-    """Return default summaries for one row per `per`."""
+    """Return the default aggregates for grouping the rows by an id column."""
     per = name_among(per, list(frame.views), "The table")
     lines = Lines(frame, per, rule, progress)
     return summaries_for(lines.guess(), lines, per)
 
 
 def summaries_for(form: Form, lines: Lines, per: str) -> tuple[Aggregate, ...]:
-    """Return the form's columns, and then the columns that are constant within an id.
+    """Return per-customer columns such as recency and spend, then those constant within an id.
 
     Where there is no spend, each number column also gets its mean.
     """

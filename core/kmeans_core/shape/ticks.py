@@ -31,7 +31,7 @@ Answers = Counter[tuple[str, ...]]  # the number of rows that give each list of 
 
 @dataclass(frozen=True)
 class TickedOptions:
-    """What splitting a column's cells gives."""
+    """The options found in a column of ticked answers, with their separator and counts."""
 
     separator: str
     rows: dict[str, int]  # for each option, the rows that ticked it; the commonest comes first
@@ -81,7 +81,7 @@ def options_by_separator(column: Column) -> dict[str, TickedOptions]:
 
 
 def unlisted_options(column: Column, separator: str, listed: Iterable[str]) -> int:
-    """Count the options that the cells have besides those `listed`, as a later file may."""
+    """Count the ticked options in a column that are not yet listed, as a later file may have."""
     found = _split(_cell_counts(column), separator)
     return len({*map(_option_key, found.rows if found else ())} - {*map(_option_key, listed)})
 
@@ -164,10 +164,11 @@ def _with_whole_options(answers: Answers, separator: str, fewest: float) -> Answ
 
 
 def _combine_freely(answers: Answers, options: Iterable[str]) -> bool:
-    """Return whether the options are mixed at will.
+    """Return whether the pieces of the cells combine freely, as ticked options do.
 
-    In "Town, County" or "Yes, often" each piece keeps its place. A path such as "Home|Garden|Tools"
-    has no more combinations than pieces, and a sequence of events repeats its pieces.
+    In "Town, County" or "Yes, often" each piece keeps its position. A path such as
+    "Home|Garden|Tools" has no more combinations than pieces, and a sequence of events repeats its
+    pieces.
     """
     known = set(options)
     lists = [[key for key in listed if key in known] for listed in answers]

@@ -35,7 +35,7 @@ _DIFFERS_BY_SPELLING = re.compile(r"[.ßςσ]|ss", re.IGNORECASE)
 
 
 def upgraded_steps(steps: Sequence[Step], fields: Sequence[Field], last_dated: str) -> list[Step]:
-    """Return the steps in today's language. From a step that cannot run, they stay as they are.
+    """Return an old file's steps in today's formula language, up to the first that cannot run.
 
     `last_dated` is the column that `years_since` counted to.
     """
@@ -50,7 +50,7 @@ def upgraded_steps(steps: Sequence[Step], fields: Sequence[Field], last_dated: s
 
 
 def _upgraded(step: Step, plan: Plan, last_dated: str) -> Step:
-    """Return one step with its formulas rewritten. `plan` holds the steps before it."""
+    """Return one step of an old file with its formulas rewritten in today's formula language."""
     if not isinstance(step, Summarise):
         return step.map_formulas(lambda old: _upgraded_formula(old, step, plan, last_dated))
     summaries = list(step.summaries)
@@ -62,7 +62,7 @@ def _upgraded(step: Step, plan: Plan, last_dated: str) -> Step:
 
 
 def _upgraded_formula(old: str, step: Step, plan: Plan, last_dated: str) -> str:
-    """Return today's form of `old`, which is the last formula of `step`."""
+    """Rewrite an old file's formula so that it gives the same values under today's rules."""
 
     def compiled(formula: str) -> tuple[list[Node], Plan]:
         trial = plan.copy()
@@ -95,7 +95,10 @@ def _as_typed(node: Node) -> Node:
 
 
 def _typed_values_spelled_out(whole: Part, fields: Mapping[str, Field]) -> Iterator[TextEdit]:
-    """Yield the edits for a number beside yes or no, for a month, and for a time with a zone."""
+    """Yield edits that keep an old formula's constants meaning what they did.
+
+    Those are a number beside yes or no, a date without a day, and a time with a zone.
+    """
     for call in (part for part in whole.walk() if part.kind == "call"):
         values = call.arguments[call.value == "if" :]
         columns = [f for value in values for f in _columns_in(answers_of(value), fields)]
@@ -125,7 +128,7 @@ def _has_dates(values: Sequence[Part], fields: Mapping[str, Field]) -> bool:
 
 
 def _depends_on_spelling(whole: Part, fields: Mapping[str, Field]) -> bool:
-    """Return whether Ltd and Ltd., or Straße and Strasse, could give different answers."""
+    """Return whether a formula's result could differ for Ltd and Ltd., or Straße and Strasse."""
     for call in (part for part in whole.walk() if part.kind == "call"):
         is_sensitive = call.value in (*_TEXT_BUILDERS, "ends_with") or (
             call.value in ("contains", "starts_with")

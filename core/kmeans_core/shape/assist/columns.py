@@ -87,7 +87,7 @@ def scaled_within(table: Table, names: Sequence[str], group: str) -> tuple[Compu
 
 
 def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Aggregate]:
-    """Return the summaries that suit a column, by their menu labels, avoiding `taken` names."""
+    """Return the aggregates that suit a column, such as its mean, by their menu labels."""
     ways = {"Different values": "distinct", "Count": "count", "The one value": "only"}
     ways["Commonest"] = "mode"
     if column.kind == "number":

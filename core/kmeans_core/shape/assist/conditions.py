@@ -103,9 +103,9 @@ def blank_filter(name: str, *, is_blank: bool) -> Filter:
 
 
 def selected(working: Working, rows: Sequence[int] | Ints, *, keep: bool) -> Filter:
-    """Return the filter that keeps, or removes, these rows of the working table.
+    """Return the filter that keeps, or removes, the rows that the user selected.
 
-    It lists their source rows, so it still means the same rows after an earlier step changes.
+    It lists their row numbers in the file, so it means the same rows after an earlier step changes.
     """
     if not len(rows):
         raise UserError("Select some rows first.")

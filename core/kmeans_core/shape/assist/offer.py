@@ -30,16 +30,16 @@ _RECENT_SHARE = 0.2
 
 
 def suggested_summary(table: Table, per: str, progress: Progress = SILENT) -> Summarise:
-    """Return the step that makes one row per `per`, with the default summaries."""
+    """Return the step that groups the rows by an id column, with the default aggregates."""
     return Summarise(per, suggested_summaries(Frame.of(table.columns), per, progress))
 
 
 def summary_offer(
     table: Table, steps: Sequence[Step], progress: Progress = SILENT
 ) -> Notice | None:
-    """Return a notice that offers a summary if ids repeat in `table`, the result of `steps`.
+    """Return a notice that offers to make one row per customer, if the table's ids repeat.
 
-    If each row is a customer already, it offers their recency instead.
+    If each row is a customer already, it offers to add their recency instead.
     """
     if group_keys(steps):
         return None

@@ -120,7 +120,7 @@ def bands_in(formula: str) -> tuple[str, list[float]] | None:
 
 
 def catch_all_group(column: Column, groups: Mapping[str, Collection[str]]) -> str | None:
-    """Return the group that has all of the column's rare values, if one does.
+    """Return the merged category that takes in all of a column's rare values, if there is one.
 
     Its formula lists the other values instead. It then names no rare value, so the model can be
     shared, and it takes in the values that later files bring.

@@ -1,4 +1,4 @@
-"""Lists what a summary can be spread across, and which summaries, for the dialog's two menus."""
+"""Lists the choices for pivoting: which column's values become columns, and what fills them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _VARIED = 1.1
 
 
 class Across(NamedTuple):
-    """An entry of the menu of what to spread across."""
+    """A menu entry for a column, or a date's month or the like, whose values can become columns."""
 
     label: str
     formula: str
@@ -34,7 +34,7 @@ class Across(NamedTuple):
 
 
 def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
-    """Return what the table can be spread across, with the likeliest first.
+    """Return the columns that the table can be pivoted on, with the likeliest first.
 
     That is the longest series at whose points most ids have a row, or else a category that varies
     within an id, as a product group does and a country does not.
@@ -77,7 +77,7 @@ def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
 
 
 def _ordered_offers(column: Column, rows: Ints) -> Iterator[tuple[Across, Floats]]:
-    """Yield each way to spread across a number or a date, with its values in these rows."""
+    """Yield each way to pivot on a number or a date, such as by month, with the rows' values."""
     if column.kind not in ("number", "date"):
         return
     values, name = numbers_of(column)[rows], written_name(column.name)
@@ -103,10 +103,10 @@ def _ordered_offers(column: Column, rows: Ints) -> Iterator[tuple[Across, Floats
 def spread_offers(
     across: Across, summaries: Sequence[Aggregate], numbers: Sequence[str]
 ) -> dict[str, str]:
-    """Return the label of each formula to spread, with the likeliest first.
+    """Return the aggregates that can fill a pivot's columns, with labels, the likeliest first.
 
-    They are made from the step's `summaries` so far and from the number columns. Lines that the
-    summaries leave out, such as failed payments, are left out of these too.
+    They are made from the step's aggregates so far and from the number columns. Rows that those
+    aggregates leave out, such as failed payments, are left out of these too.
     """
     counted = form_of(tuple(summaries)).counted_test()
 

@@ -1,1 +1,1 @@
-"""The form behind "One row per customer": its answers, their formulas, and the guess at them."""
+"""Guesses how to sum up transactions per customer, for the dialog "One row per customer"."""

@@ -82,7 +82,7 @@ def _is_named(column: Sampled) -> bool:
 
 
 def _signs_of_money(column: Sampled) -> int:
-    """Return how many things speak for money, as opposed to a mark, a weight or a duration."""
+    """Score the signs that a column holds money, as opposed to marks, weights or durations."""
     sizes = np.abs(column.known[column.known != 0])
     cents = np.round(sizes * 100, 6)
     has_cents = (cents % 1 == 0).mean() > _MOST and (cents % 10 != 0).mean() > 0.1
@@ -139,7 +139,7 @@ def quantity_for(price: Sampled, columns: Sequence[Sampled], order: Ints | None)
 
 
 def _falls_off(column: Sampled) -> float:
-    """Return how much commoner 1 is than the largest value. For a month or a rating it is not."""
+    """Return how much commoner 1 is than the column's largest value: a sign of quantities."""
     sizes = np.abs(column.known)
     return float((sizes == 1).sum() / (sizes == sizes.max()).sum())
 

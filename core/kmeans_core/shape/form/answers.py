@@ -1,6 +1,6 @@
-"""The answers of the form, and the formulas and sentences that follow from them.
+"""Holds which columns of a transaction table mean what, and writes per-customer formulas for it.
 
-A step stores only the formulas. `recognise.py` reads the answers back from those.
+A step stores only the formulas. `recognise.py` recovers the columns' roles from those.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ CellValue = tuple[str, str]  # a column's name and one of its values; "" stands 
 
 
 class Figure(NamedTuple):
-    """One column that the form makes."""
+    """One per-customer column, such as recency or spend, with its name and formula."""
 
     role: str  # what the column is for, which stays the same when its formula changes
     name: str
@@ -26,7 +26,7 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Form:
-    """What the columns of a table of lines mean. Each text is a column's name, or "" for none."""
+    """Says which columns of a transaction table hold the date, order, amount and so on."""
 
     when: str = ""
     order: str = ""  # the column of order ids; without one, each line counts as an order
@@ -48,7 +48,7 @@ class Form:
         return [*self._recency(), self._frequency(), *self._spend(), *self._action_counts()]
 
     def rules(self) -> list[str]:
-        """Return the sentences that say which lines count."""
+        """Return sentences that tell the user which transactions are counted."""
         said = []
         if self.left_out:
             said.append(f"Lines where {values_in_words(self.left_out)} are left out.")
@@ -65,11 +65,11 @@ class Form:
         return ", or ".join(filter(None, marks))
 
     def counted_test(self) -> str:
-        """Return the condition for a line that is not left out, or "" if none is."""
+        """Return the condition that a transaction counts, or "" if all do."""
         return _all_of(_lists(self.left_out, "not in"))
 
     def return_test(self) -> str:
-        """Return the condition for a return that is not left out, or "" if there can be none."""
+        """Return the condition that a transaction is a return that counts, or "" if none can be."""
         signs = [f"{written_name(name)} < 0" for name in self._signed()]
         marks = " or ".join([*signs, *_lists(self.returns, "in")])
         return marks and _all_of([self.counted_test(), f"({marks})"])
@@ -81,7 +81,7 @@ class Form:
         return [name for name in (self.quantity, self.amount) if name]
 
     def _purchase_test(self) -> str:
-        """Return the condition for a line that is neither left out nor a return."""
+        """Return the condition that a transaction is a purchase: neither excluded nor a return."""
         # Write "not < 0" and not ">= 0", so that a line with a blank amount still counts.
         signs = [f"not {written_name(name)} < 0" for name in self._signed()]
         return _all_of([self.counted_test(), *signs, *_lists(self.returns, "not in")])
@@ -140,7 +140,7 @@ class Form:
 
 
 def values_in_words(values: Sequence[CellValue]) -> str:
-    """Return words such as "Status is Failed or Voided"."""
+    """Return pairs of a column and a value in words, such as "Status is Failed or Voided"."""
     return ", or ".join(
         f"{name} is {join_names([shortened(value) or 'blank' for value in own], 6, 'or')}"
         for name, own in _by_column(values).items()
@@ -155,7 +155,7 @@ def _by_column(values: Sequence[CellValue]) -> dict[str, list[str]]:
 
 
 def _lists(values: Sequence[CellValue], operator: str) -> list[str]:
-    """Return a test for each column among `values`, such as `Status not in ('Failed')`."""
+    """Return a condition for each column in these pairs, such as `Status not in ('Failed')`."""
     return [
         f"{written_name(name)} {operator} ({', '.join(map(written_text, own))})"
         for name, own in _by_column(values).items()

@@ -1,4 +1,4 @@
-"""Fills in the form from the values of a table of lines. A column's name only breaks ties."""
+"""Guesses the roles of a transaction table's columns from their values. Names only break ties."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,7 +32,7 @@ _MOST = 0.9
 
 
 class Lines:
-    """A sample of the lines of whole people, from which the form is guessed."""
+    """All transactions of a sample of people, from which the columns' roles are guessed."""
 
     def __init__(self, frame: Frame, per: str, rule: IdRule | None, progress: Progress) -> None:
         key = frame.views[per]
@@ -50,7 +50,7 @@ class Lines:
         self.marks = [c for c in filled if len(c.value_counts) > 1]
 
     def guess(self) -> Form:
-        """Return the likeliest answers."""
+        """Guess which columns hold the date, the order, the amount and the kind of action."""
         when = date_column(self.varying)
         order = self._order_column(when)
         form = Form(when=when.name if when else "", order=order.name if order else "")
@@ -73,7 +73,7 @@ class Lines:
         return form
 
     def counting(self, form: Form, action: str) -> Form:
-        """Return `form` with a count for each common value of the column `action`, if any."""
+        """Return the columns' roles, changed to count each common action in the named column."""
         if not action:
             return replace(form, action="", actions=(), other_actions=False)
         common, others = marks.common_actions(self.by_name[action], self.people)
@@ -96,7 +96,7 @@ class Lines:
         return column is not None and column.n_filled > 1.02 * column.n_distinct
 
     def _order_column(self, when: Sampled | None) -> Sampled | None:
-        """Return the column whose values each belong to one person, at about one time."""
+        """Return the likely column of order ids, each of which has one person and one time."""
 
         ids = [
             column
@@ -133,7 +133,7 @@ class Lines:
         )
 
     def _with_money(self, form: Form, order: Sampled | None) -> Form:
-        """Return `form` with the amount, its currency, and the lines that do not count."""
+        """Add guesses at the amount, its currency, and the transactions that do not count."""
         currencies = self.currency_columns()
         has_status = any(marks.says_failed(v) for c in self.columns for v in c.value_counts)
         numbers = [c for c in self.columns if c is not order and c.column.kind == "number"]
@@ -190,7 +190,7 @@ class Lines:
     def _amount_and_quantity(
         self, found: Sequence[Sampled], numbers: Sequence[Sampled], order: Ints | None
     ) -> tuple[Sampled, Sampled | None]:
-        """Return the amount, and the quantity if that amount is the price of one item."""
+        """Return the column of amounts, and that of quantities if amounts are unit prices."""
         if total := amounts.line_total(found, numbers):
             return total, None
         best = found[0]

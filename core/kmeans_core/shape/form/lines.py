@@ -1,4 +1,4 @@
-"""A sample of a table's lines, with the measurements from which the form is guessed."""
+"""Samples a table of transactions, and measures its columns so that their roles can be guessed."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +24,7 @@ _CONSTANT_SHARE = 0.99
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """One column, in the sampled lines. `whole` has it in all lines."""
+    """One column of a transaction table, in the sampled rows. `whole` has it in all rows."""
 
     column: Column
     whole: View
@@ -101,7 +101,7 @@ def sample_columns(frame: Frame, rows: Ints, progress: Progress) -> dict[str, Sa
 
 
 def rows_of_some_people(people: Ints) -> Ints:
-    """Return all rows of enough people to judge from. `people` numbers each row's person.
+    """Return all rows of a sample of people. `people` numbers each row's person.
 
     The first rows would not do: in a file sorted by date, they hold one order of each person.
     """
@@ -120,7 +120,7 @@ def stretches_of_rows(n_rows: int) -> Ints:
 
 
 def mixed_share(groups: Ints, codes: Ints) -> float:
-    """Return the share of the groups with several lines in which the codes differ, or else 0."""
+    """Return the share of groups whose rows differ in value, among the groups with several rows."""
     known = (groups >= 0) & (codes >= 0)
     groups, codes = groups[known], codes[known]
     if not len(groups):
@@ -132,7 +132,7 @@ def mixed_share(groups: Ints, codes: Ints) -> float:
 
 
 def is_constant_within(groups: Ints, codes: Ints) -> bool:
-    """Return whether nearly every group has the same code in all its lines."""
+    """Return whether nearly every group has the same value in all its rows."""
     return mixed_share(groups, codes) <= 1 - _CONSTANT_SHARE
 
 

@@ -39,7 +39,7 @@ def names_currencies(values: Sequence[str]) -> bool:
 
 
 def currencies_in(values: Iterable[str]) -> tuple[str, ...]:
-    """Return the currencies that need a spend each, which are none if the column has only one."""
+    """Return the currencies that each need a column of spend, or none if there is only one."""
     codes = tuple(values)
     return codes if len(set(codes) - {""}) > 1 else ()
 
@@ -164,7 +164,7 @@ def mirrored_values(
 
 
 def common_actions(column: Sampled, people: Ints) -> tuple[tuple[str, ...], bool]:
-    """Return the values that enough people have to get a count each, and whether others remain."""
+    """Return the actions that enough people did to get a column each, and if others remain."""
     values = column.value_counts
     common = tuple(
         value

@@ -65,7 +65,7 @@ def _count(term: Term | None = None) -> Term:
 
 
 def _identity(term: Term) -> Node:
-    """Return a key that is equal for values which the term's id rule takes for the same."""
+    """Return SQL for a key that is equal for values which count as the same id."""
     node = as_value(term).node
     if term.field and term.kind != "date":
         node = slot(Placeholder("identity", term.field.name, rule=term.ids))

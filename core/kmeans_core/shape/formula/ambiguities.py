@@ -13,16 +13,17 @@ _IN_ONE_UNIT = ("if", "ifblank", "min", "max", "sum", "mean", "+")
 
 
 class AmbiguousFormula(FormulaError):
-    """The error for a formula with two readings.
+    """The error for a formula that can be read in two ways.
 
-    `spelled_out` is an unambiguous replacement for the marked text, with the meaning of format 2.
+    `spelled_out` is an unambiguous replacement for the marked text, with the meaning that it has in
+    saved files of format 2.
     """
 
     spelled_out: str
 
 
 class Ambiguity(Misuse):
-    """Raised while compiling, and turned into an `AmbiguousFormula` with the formula's text."""
+    """Signals an ambiguous expression while compiling, before the formula's text is attached."""
 
     def __init__(self, problem: str, part: Part, spelled_out: str) -> None:
         super().__init__(problem, part)
@@ -64,7 +65,7 @@ def check_percentages(name: str, terms: Sequence[Term]) -> None:
 
 
 def answers_of(part: Part) -> Iterator[Part]:
-    """Yield the parts whose value can become that of `part`, such as the two answers of an `if`."""
+    """Yield the subexpressions that can become the result, such as both branches of an `if`."""
     if _is_call(part, "if", "ifblank", "coalesce", "only", "-"):
         for answer in part.arguments[part.value == "if" :]:
             yield from answers_of(answer)
@@ -77,6 +78,6 @@ def _is_call(part: Part, *names: str) -> bool:
 
 
 def _is_bare_power(part: Part) -> bool:
-    """Return whether the part is written with ^ and has no parentheses around it."""
+    """Return whether the expression is written with ^ and has no parentheses around it."""
     is_power = _is_call(part, "power") and len(part.arguments) == 2
     return is_power and part.start == part.arguments[0].start

@@ -100,7 +100,7 @@ class RowCompiler:
         return replace(term, ids=self.context.id_rules.get(name, "loose"))
 
     def _rule_in(self, part: Part) -> IdRule:
-        """Return "exact" for a formula that reads exact ids, so that what it makes stays apart."""
+        """Return "exact" if an expression reads ids that must match exactly, else "loose"."""
         exact = [name for name, rule in self.context.id_rules.items() if rule == "exact"]
         typed = (inner.value for inner in part.walk() if inner.kind == "name")
         return "exact" if exact and any(names_alike(each, exact) for each in typed) else "loose"
@@ -132,7 +132,7 @@ class RowCompiler:
         return _called(name, function, terms)
 
     def _legacy(self, value: Part) -> Term:
-        """Compile `value` with the rounding and the text of format 2. See `shape/upgrade.py`."""
+        """Compile an expression with the rounding and text rules of old saved files (format 2)."""
         outer, self.context.legacy = self.context.legacy, True
         try:
             return self.term(value)
@@ -174,7 +174,7 @@ class RowCompiler:
         return Term(fill_sql("(x - y) / z", node, y=mean, z=spread), "number", inexact=True)
 
     def _ntile(self, value: Part, count: Part) -> Term:
-        """Compile `ntile`. The tree repeats the value, so that it shows which columns are read."""
+        """Compile `ntile`, a row's quantile band. Its SQL names the value, to mark it as read."""
         term, n_bands = self.term(value), whole_number(self.term(count), 2, _MOST_BANDS)
         node = (term if term.kind == "date" else as_number(term)).node
         band = slot(Placeholder("band", index=len(self.context.scalings)))
@@ -202,7 +202,7 @@ class RowCompiler:
         return Term(days_between(start, self._until(until, start.origin)), "number", DAYS)
 
     def _years_since(self, date: Part, until: Part | None = None) -> Term:
-        """Return the years from `date`. `end_dates.py` fills in an `until` that is missing."""
+        """Compile `years_since`. An end date that the user left out has been added by now."""
         start, end = self.moment(date), self._until(until, "")
         if start.kind == "number":
             year = end if end.kind == "number" else calendar("YEAR", end)
@@ -270,7 +270,7 @@ class SummaryCompiler(RowCompiler):
         return self._within((*self._among, Rows(test, key)), summary)
 
     def overall(self, summary: Part) -> Term:
-        """Compile a summary of all the group's rows, even inside `among`."""
+        """Compile an aggregate over all of a group's rows, ignoring any enclosing condition."""
         return self._within((), summary)
 
     def _within(self, rows: tuple[Rows, ...], summary: Part) -> Term:
@@ -337,7 +337,7 @@ def _called(name: str, function: Callable[..., Term], arguments: Sequence[object
 
 
 def _check_size(tree: Node, before: int = 0) -> int:
-    """Return `before` plus the tree's number of nodes. Refuse a tree too large or too deep."""
+    """Return a running count of expression nodes. Refuse a formula too large or too deep."""
     level, size = [tree], before
     for _ in range(_DEEPEST_TREE):
         if (size := size + len(level)) > _MOST_NODES:

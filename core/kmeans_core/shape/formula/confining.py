@@ -1,4 +1,4 @@
-"""Confines an aggregate to some of a group's rows, as SQL's FILTER clause does where it exists."""
+"""Restricts an aggregate to some of a group's rows, as SQL's FILTER clause does where it exists."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from kmeans_core.shape.formula.terms import fill_sql
 
 
 class Rows(NamedTuple):
-    """Some of each group's rows."""
+    """The rows of each group that an aggregate is restricted to, as a SQL condition."""
 
     test: Node  # SQL that is true for these rows
     key: Node  # SQL that has one value in all of these rows, and that value in no other row

@@ -1,4 +1,4 @@
-"""Holds what the formulas of one plan share."""
+"""Holds the state that the formulas of all steps share while they are compiled."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from kmeans_core.tables.ids import IdRule
 
 @dataclass(frozen=True)
 class ScalingCall:
-    """Holds a call of `zscore` or `ntile`, which places a value among those of the fitted rows."""
+    """Holds a call of `zscore` or `ntile`, whose statistics are learned from the fitted rows."""
 
     value: Node
     groups: tuple[Field, ...]  # the columns within whose groups a `zscore` is scaled
@@ -22,7 +22,7 @@ class ScalingCall:
 
 @dataclass
 class Context:
-    """The state that all formulas of one plan share while they are compiled."""
+    """The state that the formulas of all steps share while they are compiled."""
 
     source_dates: Sequence[str]
     scalings: list[ScalingCall] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Builds the parts of `days_since` and `years_since`."""
+"""Builds the SQL expressions behind the functions `days_since` and `years_since`."""
 
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.shape.formula.fields import Placeholder
@@ -16,7 +16,7 @@ def days_between(start: Term, end: Term) -> Node:
 
 
 def whole_on_anniversaries(years: Node, start: Term, end: Term) -> Node:
-    """Round `years` on an exact anniversary, which 365.25-day years could just miss."""
+    """Make elapsed years whole on an anniversary, which 365.25-day years could just miss."""
     month, day = (
         fill_sql("x = y", calendar(unit, start).node, y=calendar(unit, end).node)
         for unit in ("MONTH", "DAY")

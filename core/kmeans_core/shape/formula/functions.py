@@ -54,7 +54,7 @@ def _minus(term: Term) -> Term:
 
 
 def _total(nodes: list[Node], terms: Sequence[Term]) -> Node:
-    """Add up the `nodes` of `terms`. As in a spreadsheet, 6 * 2.55 - 15.3 is exactly 0."""
+    """Return SQL that adds up the terms. As in a spreadsheet, 6 * 2.55 - 15.3 is exactly 0."""
     total = join_balanced(exp.Add, nodes)
     is_exact = len(terms) < 3 and not any(term.inexact for term in terms)
     if is_exact or len(terms) == 1 or terms[0].legacy:

@@ -29,7 +29,7 @@ def partition_key(term: Term) -> Node:
 
 
 def _picked(term: Term) -> Term:
-    """Return the value that is to be picked. A rating stays a word."""
+    """Return the value for `mode`, `first` or `last` to pick. A rating stays a word."""
     return text_term(term) if term.field and term.field.order else as_value(term)
 
 

@@ -1,4 +1,4 @@
-"""Rewrites parts of formulas, and leaves the rest as it was typed."""
+"""Rewrites pieces of a formula's text, and leaves the rest as it was typed."""
 
 from collections.abc import Callable, Iterable
 

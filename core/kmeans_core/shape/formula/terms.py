@@ -35,7 +35,7 @@ _PLURALS = {"number": "numbers", "date": "dates", "text": "text", "test": "condi
 
 
 class Misuse(Exception):
-    """An error in a formula's meaning, located at `part` or else at the call being compiled."""
+    """An error in a formula's meaning, such as a wrong type, with the expression that caused it."""
 
     def __init__(self, problem: str, part: Part | None = None) -> None:
         self.problem, self.part = problem, part
@@ -43,7 +43,7 @@ class Misuse(Exception):
 
 @dataclass(frozen=True)
 class Term:
-    """A compiled part of a formula: its sqlglot tree, with the kind and unit of its values."""
+    """A compiled piece of a formula: its sqlglot tree, and the kind and unit of its values."""
 
     node: Node
     kind: ValueKind
@@ -102,7 +102,7 @@ def join_balanced(operator: Callable[..., Node], nodes: Sequence[Node]) -> Node:
 
 
 def slot(wanted: Placeholder) -> Node:
-    """Return a tree node that stands for these values."""
+    """Return a placeholder node, which is later replaced by a column's values or by SQL."""
     return exp.Placeholder(this=wanted)
 
 
@@ -204,7 +204,7 @@ def trimmed(term: Term) -> Term:
 
 
 def category_key(node: Node) -> Node:
-    """Return what the spellings of one category share, as `level_key` does for the reader."""
+    """Return SQL for a key that is equal for a category's spellings, such as "Ltd." and "ltd"."""
     return fill_sql("REPLACE(REPLACE(RTRIM(LOWER(x), '.'), 'ß', 'ss'), 'ς', 'σ')", node)
 
 
@@ -223,7 +223,7 @@ def as_value(term: Term) -> Term:
 
 
 def alike(terms: Sequence[Term]) -> list[Term]:
-    """Convert terms to one kind. Columns and formulas decide which, and constants follow."""
+    """Convert expressions to one type. Columns and formulas decide which, and constants follow."""
     known = [as_value(term) for term in terms if not term.is_blank]
     kinds = {term.kind for term in known if term.literal is None}
     kinds = kinds or {term.kind for term in known}
@@ -244,7 +244,7 @@ def _may_be_number(term: Term) -> bool:
 
 
 def like(terms: Sequence[Term], node: Node, **changes: Any) -> Term:
-    """Return `node` as a term with the kind and unit that `terms` share."""
+    """Wrap a SQL node as an expression with the type and unit that these expressions share."""
     units = {term.unit for term in terms} - {NO_UNIT}
     shared = Term(
         node,

@@ -62,7 +62,7 @@ def _rewritten(node: Node, dialect: Dialect) -> Node:
 
 
 def _words_compared_with(lower: Node) -> list[str] | None:
-    """Return the typed words that a LOWER is compared with, or None if it meets other cells."""
+    """Return the literals that a SQL LOWER is compared with, or None if it meets other cells."""
     test = lower.find_ancestor(exp.Predicate, exp.AggFunc)
     if not isinstance(test, exp.Predicate):
         return None

@@ -69,7 +69,7 @@ def aggregated_on_disk(
     constants: Mapping[Placeholder, Node],
     progress: Progress,
 ) -> list[pa.ChunkedArray]:
-    """Do the same as `aggregated` for rows that arrive in batches, spilling to disk if needed."""
+    """Evaluate each aggregate for every group, from batches of rows, spilling to disk if needed."""
     rest = iter(batches)
     first = next(rest)
     failures: list[BaseException] = []

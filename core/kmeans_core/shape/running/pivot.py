@@ -1,6 +1,6 @@
-"""Evaluates the aggregates of a spread in one pass, as a pivot table does.
+"""Evaluates a pivot's aggregates in one pass.
 
-A spread has the same aggregate once for each value, confined to the rows with that value. Run as
+A pivot has the same aggregate once for each value, restricted to the rows with that value. Run as
 written, each row would be tested against every value. Here the rows are grouped by id and value.
 """
 
@@ -32,7 +32,7 @@ Constants = Mapping[Placeholder, Node]
 def aggregated(
     grouping: Grouping, arrays: Arrays, constants: Constants, progress: Progress
 ) -> list[pa.ChunkedArray]:
-    """Return what `engine.aggregated` does for the grouping's aggregates."""
+    """Evaluate each aggregate for every group, computing the columns of a pivot in one pass."""
     alike = defaultdict[tuple[Node, Placeholder], dict[int, Node]](dict)
     for place, aggregate, test in grouping.confinements:
         if len(read := [each for each in inputs_of([test]) if each in arrays]) == 1:

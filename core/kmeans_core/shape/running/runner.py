@@ -1,4 +1,4 @@
-"""Evaluates compiled formulas on a frame, which holds a whole table or one batch of a file."""
+"""Evaluates compiled formulas on a whole table, or on one batch of a file."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -52,9 +52,10 @@ class Runner:
         scales: Sequence[Scales],
         progress: Progress,
     ) -> None:
-        """Take the statistics to use. `last_days` has the end date of each date column.
+        """Take the statistics that formulas need. `last_days` has the end date of each date column.
 
-        A call of `zscore` or `ntile` without an entry in `scales` learns from the first frame.
+        A call of `zscore` or `ntile` without an entry in `scales` learns from the first rows it
+        gets.
         """
         self._scalings, self.last_days, self.progress = scalings, last_days, progress
         self.scales = dict(enumerate(scales))
@@ -71,7 +72,7 @@ class Runner:
                 (self._bands if call.n_bands else self._scales)(index, frame)
 
     def learn_bands_from(self, sample: Frame, frames: Callable[[], Iterable[Frame]]) -> None:
-        """Learn each new `ntile` from all of `frames`, and each new `zscore` from the sample."""
+        """Learn new `ntile` cut points from all batches, and new z-scores from the sample."""
         for index, call in enumerate(self._scalings):
             if index in self.scales:
                 continue
@@ -88,7 +89,7 @@ class Runner:
         return to_numpy(self._evaluated(test, frame)) if frame.n_rows else np.empty(0, bool)
 
     def add_column(self, output: Output, frame: Frame) -> Frame:
-        """Return the frame with one more computed column."""
+        """Return the table with one more computed column."""
         field, node = output
         column = computed_column(
             field, self._evaluated(node, frame), self._first_batch.get(field.name)
@@ -111,7 +112,7 @@ class Runner:
         return Grouped(self.summarised(grouping, ids, aggregates), groups, spellings)
 
     def group_batches(self, grouping: Grouping, frames: Iterable[Frame]) -> Grouped:
-        """Do the same as `group_rows` for batches, holding only the ids and four bytes a row."""
+        """Group batches of rows by id, holding in memory only the ids and four bytes a row."""
         numbers: dict[str, int] = {}
         groups: list[Ints] = []
         ids: list[Column] = []

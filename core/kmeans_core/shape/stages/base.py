@@ -33,7 +33,7 @@ class StageInput(NamedTuple):
 
 
 class StageOutput(NamedTuple):
-    """The rows that leave a stage, and what the user should be told about them."""
+    """The rows that a step puts out, and what the user should be told about them."""
 
     frame: Frame
     passage: Passage | None = None  # where each incoming row went; None if the rows are unchanged
@@ -41,7 +41,7 @@ class StageOutput(NamedTuple):
 
 
 class QueryWriter(Protocol):
-    """The SQL operations from which stages build a model's query. `store/sql` implements them."""
+    """The SQL operations from which steps build a model's query. `store/sql` implements them."""
 
     def filter_rows(self, test: Node) -> None: ...
 
@@ -90,16 +90,16 @@ class Stage(ABC, Generic[StepKind]):
         return []
 
     def why_no_rows(self, frame: Frame, runner: Runner) -> str:
-        """Return the error message for when the stage has removed every row of `frame`."""
+        """Return the error message for when this step has removed every row."""
         return f"“{self.step.label()}” leaves no rows. Change that step."
 
     def direct_inputs(self) -> list[Placeholder]:
-        """Return what the step's own expressions read from the incoming rows."""
+        """Return the columns and statistics that the step's own expressions read."""
         return inputs_of(self.trees)
 
     @cached_property
     def row_inputs(self) -> list[Placeholder]:
-        """Return `direct_inputs`, and the grouping columns of any `zscore` among them."""
+        """Return what the step's expressions read, plus the columns that z-scores group by."""
         found = self.direct_inputs()
         scalings = (self.compiler.context.scalings[i.index] for i in found if i.view == "mean")
         groups = [key for each in scalings for key in each.keys]

@@ -42,7 +42,7 @@ class SelectionStage(Stage[Filter]):
         return StageOutput(rows.frame.keeping(kept), Passage(kept, self.step.why_left_out()))
 
     def write_sql(self, query: QueryWriter) -> None:
-        """Write nothing, since row numbers mean nothing in another table."""
+        """Add nothing to the SQL query, since row numbers mean nothing in another table."""
 
     def why_no_rows(self, frame: Frame, runner: Runner) -> str:
         return "The selection leaves no rows. Select other rows."

@@ -1,4 +1,4 @@
-"""Runs a `Join` step."""
+"""Runs the step that adds another table's columns by key."""
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.threads import parallel_map

@@ -1,4 +1,4 @@
-"""Runs a `ScaleScore` step."""
+"""Runs the step that averages a questionnaire's items into one score."""
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress

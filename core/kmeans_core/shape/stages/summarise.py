@@ -1,4 +1,4 @@
-"""Runs a `Summarise` step."""
+"""Runs the step that groups the rows by an id and aggregates each group."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -104,14 +104,14 @@ class SummariseStage(Stage[Summarise]):
 
 
 def with_helpers(grouping: Grouping, frame: Frame, runner: Runner) -> Frame:
-    """Return the rows that are to be grouped, with the grouping's helper columns added."""
+    """Return the rows that are to be grouped, plus the computed columns that are pivoted on."""
     for helper in grouping.helpers:
         frame = runner.add_column(helper, frame)
     return frame
 
 
 def _across_columns(step: Summarise, rows: RowCompiler) -> tuple[list[Output], list[Spread]]:
-    """Return a column for each formula that is spread across, and the spreads across those columns.
+    """Return a helper column for each formula that is pivoted on, and pivots that use those.
 
     A formula such as week(Date) is thus worked out once, and not again for each of its values.
     """
@@ -128,7 +128,7 @@ def _across_columns(step: Summarise, rows: RowCompiler) -> tuple[list[Output], l
 def _spread_outputs(
     step: Summarise, spreads: list[Spread], groups: SummaryCompiler, rows: RowCompiler
 ) -> Iterator[Output]:
-    """Yield the columns of the step's spreads. Those across numbers or dates form a series."""
+    """Yield the columns of the step's pivots. Those over numbers or dates form a series."""
     for spread, columns in zip(spreads, spread_columns(step), strict=True):
         is_ordered = rows.compile(spread.across, as_value).kind != "text"
         for column, (_, formula) in zip(columns, spread.columns(), strict=True):
@@ -145,7 +145,7 @@ def _spread_outputs(
 def _with_new_values(
     grouping: Grouping, step: Summarise, spreads: list[Spread], groups: SummaryCompiler
 ) -> Grouping:
-    """Add, for each spread, outputs that count and name the values which have no column."""
+    """Add hidden outputs that count and name the values for which a pivot has no column."""
     outputs = []
     for place, spread in enumerate(spreads):
         test = spread.unlisted_test()
@@ -161,7 +161,7 @@ def _with_new_values(
 
 
 def _new_value_notices(grouping: Grouping, frame: Frame, place: int) -> tuple[Frame, list[Notice]]:
-    """Return the frame without the outputs of `_with_new_values`, and the notices from them."""
+    """Return the table without its hidden counts, and notices of values that a pivot lacks."""
     views, notices = dict(frame.views), []
     for at, across in enumerate(grouping.spread_across if frame.n_rows else ()):
         rows, values = (views.pop(f" {what} {at}").column for what in ("rows", "value"))
@@ -178,7 +178,7 @@ def _new_value_notices(grouping: Grouping, frame: Frame, place: int) -> tuple[Fr
 
 
 def _with_report(grouping: Grouping, step: Summarise, groups: SummaryCompiler) -> Grouping:
-    """Add the form's sentences, and counts of the lines that it sets apart, if it made the step."""
+    """Add sentences on generated per-customer columns, and counts of exclusions and returns."""
     if not is_from_form(step.summaries):
         return grouping
     form = form_of(step.summaries)

@@ -1,4 +1,4 @@
-"""Runs a `Ticks` step."""
+"""Runs the step that turns several ticked answers in one cell into a 0/1 column for each."""
 
 from collections.abc import Callable
 
@@ -34,7 +34,7 @@ class TicksStage(ComputeStage[Ticks]):
 
 
 def with_options_of_all_rows(given: Step, filled: Step, run: Callable[[list[Step]], Frame]) -> Step:
-    """Return `filled` with the options of the whole file, if the `given` step left them open."""
+    """Return a step that splits ticked answers, by default into the whole file's options."""
     if not (isinstance(given, Ticks) and isinstance(filled, Ticks)) or given.answers:
         return filled
     count = Aggregate(free_name("Rows", [filled.column]), "count()")

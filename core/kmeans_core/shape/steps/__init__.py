@@ -32,7 +32,7 @@ Step = Filter | Compute | Summarise | Join | Ticks | ScaleScore
 
 
 def group_keys(steps: Iterable[Step]) -> list[GroupKey]:
-    """Return the key of each step that groups rows. The last says what a working row stands for."""
+    """Return the id column of each step that groups rows. The last names the final rows."""
     return [key for step in steps if (key := step.group_key)]
 
 

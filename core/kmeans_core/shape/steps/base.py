@@ -1,4 +1,4 @@
-"""The questions that every kind of step answers, with the answers that most kinds give."""
+"""Defines the base class of all steps, and their command-line flags."""
 
 import re
 from argparse import ArgumentTypeError
@@ -29,7 +29,7 @@ class FlagValue(Protocol):
     """The parsed value of a command-line flag: a new step, or a detail of an earlier step."""
 
     def added_to(self, steps: Sequence[Any]) -> list[Any]:
-        """Return the steps given so far, with this value applied to them."""
+        """Return the steps given so far, with this flag's step added or its detail set."""
 
 
 class Flag(NamedTuple):
@@ -45,7 +45,7 @@ class Flag(NamedTuple):
 
 
 class GroupKey(NamedTuple):
-    """The column for whose values a step makes one row each, and the rule that compares them."""
+    """The column by which a step groups rows, and the rule for when two of its ids are the same."""
 
     column: str
     ids: IdRule | None
@@ -61,7 +61,7 @@ class BaseStep(Struct, frozen=True):
 
     @property
     def group_key(self) -> GroupKey | None:
-        """Return the key if the step groups rows. Only the key and its new columns then remain."""
+        """Return the id column if the step groups rows. Only it and the new columns remain."""
         return None
 
     @property
@@ -114,7 +114,7 @@ class BaseStep(Struct, frozen=True):
         return found
 
     def without_unused(self, optional: Collection[str], needed: Collection[str]) -> Self | None:
-        """Return the step without those `optional` columns that are not `needed`, nor feed one.
+        """Return the step without the optional computed columns that nothing needs.
 
         A column with `zscore` or `ntile` stays, since a model stores their figures by position.
         """
@@ -158,7 +158,7 @@ class BaseStep(Struct, frozen=True):
 
 
 def count_scales(formula: str) -> int:
-    """Count the calls of `zscore` and `ntile`, each of which has an entry in `Shaping.scales`."""
+    """Count a formula's calls of `zscore` and `ntile`, whose statistics a model stores."""
     return sum(p.kind == "call" and p.value in _LEARNING_FUNCTIONS for p in parts_in(formula))
 
 

@@ -84,7 +84,7 @@ class ScaleScore(BaseStep, frozen=True, tag="scale_score"):
 
     @property
     def _turning_sum(self) -> str:
-        """Return the number from which a reversed answer is subtracted."""
+        """Return the sum of the scale's ends, from which an answer is subtracted to reverse it."""
         return written_number(round(sum(self.ends or ()), 12))
 
     def map_formulas(self, rewrite: Callable[[str], str]) -> Self:

@@ -1,4 +1,4 @@
-"""The part of a `Summarise` step that makes a column for each value of another column."""
+"""Pivots within a grouping step: makes a column for each value of another column."""
 
 import re
 from argparse import ArgumentTypeError
@@ -39,7 +39,7 @@ class Spread(Struct, frozen=True):
     empty: Empty | None = None
 
     def added_to(self, steps: Sequence[Any]) -> list[Any]:
-        """Return `steps` with this spread added to the last one, which must be a `Summarise`."""
+        """Return the steps with this pivot added to the last one, which must group rows."""
         if not (steps and steps[-1].group_key):
             raise UserError("--spread must come after --per. In Python, give per before spread.")
         return [*steps[:-1], replace(steps[-1], spreads=(*steps[-1].spreads, self))]
@@ -51,7 +51,7 @@ class Spread(Struct, frozen=True):
 
     @property
     def subject(self) -> str:
-        """Return `across` in a form that can stand beside a comparison."""
+        """Return the formula that is pivoted on, in parentheses if a comparison would need them."""
         is_simple = re.fullmatch(rf"(?:{_QUOTED})|\w+(\((?:{_QUOTED}|[^()])*+\))?", self.across)
         return self.across if is_simple or _is_enclosed(self.across) else f"({self.across})"
 
@@ -85,14 +85,14 @@ class Spread(Struct, frozen=True):
         ]
 
     def unlisted_test(self) -> str:
-        """Return the condition that a row has a value which gets no column."""
+        """Return the condition that a row has a value for which the pivot has no column."""
         return f"{self.subject} not in ({', '.join(self.values)}, blank())"
 
     def details(self) -> str:
         return f"{self.formula} {self.coverage()}"
 
     def coverage(self) -> str:
-        """Return words on how many values get a column, and on what an id without rows gets."""
+        """Return words on how many columns the pivot makes, and on what fills an empty cell."""
         empty = "0" if self.empty == "zero" else "a gap"
         values = f"{plural(len(self.values), 'value')} of {self.across}"
         return f"for each of {values}, with {empty} where there are no rows"
@@ -103,7 +103,7 @@ class Spread(Struct, frozen=True):
         return [("--spread", [f"{left}={self.formula}"]), *empty]
 
     def _measure(self) -> str:
-        """Return the words with which each column's name starts, such as "Mean weight"."""
+        """Return the words that start each of a pivot's column names, such as "Mean weight"."""
         whole = parse(self.formula)
         if is_share(whole):
             return "Share"
@@ -140,7 +140,7 @@ def _is_enclosed(formula: str) -> bool:
 
 
 def is_share(whole: Part) -> bool:
-    """Return whether a formula divides by a figure of all the id's rows."""
+    """Return whether a formula is a share: it divides by a figure over all of a group's rows."""
     if (whole.kind, whole.value) != ("call", "/"):
         return False
     return whole.arguments[1].kind == "name" or whole.arguments[1].value == "overall"
@@ -177,7 +177,7 @@ def spreads_from_python(given: Any) -> list[Any]:
 
 
 class EmptyFlag(NamedTuple):
-    """The value of --spread-empty, which applies to the latest spread."""
+    """The value of --spread-empty, which says what fills the empty cells of the latest pivot."""
 
     empty: Any
 

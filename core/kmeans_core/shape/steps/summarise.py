@@ -32,7 +32,7 @@ class Aggregate(Struct, frozen=True):
 
     @property
     def is_trait(self) -> bool:
-        """Return whether it copies a value that all of an id's rows share, such as its country."""
+        """Return whether this copies a value that all of an id's rows share, like a country."""
         return self.formula.startswith("only(")
 
     def added_to(self, steps: Sequence[Any]) -> list[Any]:
@@ -46,7 +46,7 @@ class Aggregate(Struct, frozen=True):
 
 
 class _IdsFlag(NamedTuple):
-    """The value of --ids, which sets the id rule of the latest `Summarise` step."""
+    """The value of --ids, which says when two ids are the same in the latest grouping step."""
 
     rule: IdRule
 
@@ -151,7 +151,7 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
 
 @lru_cache(maxsize=32)
 def spread_columns(step: Summarise) -> tuple[tuple[Aggregate, ...], ...]:
-    """Return the columns of each of the step's spreads, under names that no other column has."""
+    """Return the columns of each of the step's pivots, under names that no other column has."""
     taken, found = [step.per, *(summary.name for summary in step.summaries)], []
     for spread in step.spreads:
         made = []

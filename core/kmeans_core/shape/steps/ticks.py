@@ -69,7 +69,7 @@ class Ticks(BaseStep, frozen=True, tag="ticks"):
         return {self.column}
 
     def map_formulas(self, rewrite: Callable[[str], str]) -> Self:
-        """Return the step with the options that its rewritten formulas name."""
+        """Return the step with the ticked options that its formulas name once rewritten."""
         calls = (parse(rewrite(formula)) for formula in self.formulas())
         return replace(self, answers=tuple(call.arguments[1].value for call in calls))
 

@@ -1,4 +1,4 @@
-"""Every choice that goes into a clustering. The same table and recipe give the same labels."""
+"""Every choice that goes into a clustering. The same table and choices give the same labels."""
 
 import math
 from collections.abc import Sequence

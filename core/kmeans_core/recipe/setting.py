@@ -146,7 +146,7 @@ class WholeNumber(Setting):
 
 
 class RowNumbers(Setting):
-    """A setting that lists rows. A recipe counts them from 0, and users from 1."""
+    """A setting that lists rows. They are stored counted from 0, and users count from 1."""
 
     def words(self, value: Any) -> str:
         return f"{len(value):,}"

@@ -23,13 +23,13 @@ _MOST_RUNS_SPELLED_OUT = 50
 
 @dataclass(frozen=True)
 class Selection:
-    """A list of source rows, as text, and whether a filter keeps them or removes them."""
+    """A list of the file's row numbers, as text, and whether a filter keeps or removes them."""
 
     listing: str
     keep: bool
 
     def mask(self, n_rows: int) -> Mask:
-        """Return, for each of the source's rows, whether it is in the list."""
+        """Return, for each of the file's rows, whether it is in the list."""
         if self.listing.startswith(_PACKED):
             try:
                 packed = base64.b64decode(self.listing.removeprefix(_PACKED), validate=True)
@@ -58,7 +58,7 @@ def selection_in(condition: str) -> Selection | None:
 
 
 def selection_condition(source_rows: Ints, keep: bool) -> str:
-    """Return the condition that keeps, or removes, these source rows (counted from 0)."""
+    """Return the condition that keeps, or removes, these rows of the file (counted from 0)."""
     listed = np.zeros(int(source_rows.max()) + 1, bool)
     listed[source_rows] = True
     runs = np.flatnonzero(np.diff(listed, prepend=False, append=False)).reshape(-1, 2)

@@ -1,7 +1,8 @@
 """Decides when two ids are the same, for summaries, refresh, applying and SQL alike.
 
-`choose_rule` picks a rule once, from the values, and the recipe stores it. `id_codes` numbers the
-ids of one column under it, and `shared_codes` those of two tables. Spaces around an id never count.
+`choose_rule` picks a rule once, from the values, and the run's settings store it. `id_codes`
+numbers the ids of one column under it, and `shared_codes` those of two tables. Spaces around an id
+never count.
 """
 
 from collections.abc import Sequence

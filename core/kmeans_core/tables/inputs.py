@@ -51,7 +51,7 @@ class _BaseInput:
         return self.is_external and all(file.is_file() for file in self.files)
 
     def with_options(self, options: ReadOptions | None = None, **changes: Any) -> Self:
-        """Return the same input with other options, or with some of its options changed."""
+        """Return the same file or database with other options for reading it."""
         return replace(self, options=replace(options or self.options, **changes))
 
     def all_rows(self) -> Self:

@@ -265,7 +265,7 @@ class Table:
 
     @property
     def options(self) -> ReadOptions:
-        """Return the options that the user gave for reading it."""
+        """Return the options that the user gave for reading the table's file."""
         return self.input.options
 
     @property

@@ -88,7 +88,7 @@ class Sampled:
 
 
 def sample_columns(frame: Frame, rows: Ints, progress: Progress) -> dict[str, Sampled]:
-    """Return each column of the frame in these rows, by its name."""
+    """Return each column of the table in these sampled rows, by its name."""
 
     def sampled(view: View) -> Sampled:
         progress.check()

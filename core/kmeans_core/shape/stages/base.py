@@ -24,7 +24,7 @@ StepKind = TypeVar("StepKind", bound=BaseStep)
 
 
 class StageInput(NamedTuple):
-    """Holds the rows that reach a step, and which source rows they came from."""
+    """Holds the rows that reach a step, and which of the file's rows they came from."""
 
     frame: Frame
     place: int  # the number of steps before this one

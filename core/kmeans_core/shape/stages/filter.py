@@ -30,7 +30,7 @@ class FilterStage(Stage[Filter]):
 
 
 class SelectionStage(Stage[Filter]):
-    """Keeps or removes the rows that come from the source rows which the user selected."""
+    """Keeps or removes the rows that come from those which the user selected in the file."""
 
     def run(self, rows: StageInput, runner: Runner) -> StageOutput:
         selection = self.step.selection

@@ -32,7 +32,7 @@ Step = Filter | Compute | Summarise | Join | Ticks | ScaleScore
 
 
 def group_keys(steps: Iterable[Step]) -> list[GroupKey]:
-    """Return the id column of each step that groups rows. The last names the final rows."""
+    """Return the id column of each grouping step. The last is what a final row stands for."""
     return [key for step in steps if (key := step.group_key)]
 
 

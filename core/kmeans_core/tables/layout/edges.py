@@ -23,9 +23,9 @@ _HEAD_CELLS = 50_000
 
 
 class Layout:
-    """Finds the header and the footer, and yields the rows between them from `grids`.
+    """Finds a sheet's header and footer, and yields the rows of data between them.
 
-    `left_out` describes the other rows. It is complete once `grids` has been read to its end.
+    `left_out` describes the other rows. It is complete once all rows have been read.
     """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:

@@ -8,7 +8,7 @@ from kmeans_core.base.wording import plural
 
 
 def stack_name(files: Sequence[Path]) -> str:
-    """Return what to call a stack of these files, such as "12 files"."""
+    """Return a name for the table that these files are stacked into, such as "12 files"."""
     return files[0].name if len(files) == 1 else plural(len(files), "file")
 
 

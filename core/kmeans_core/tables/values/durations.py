@@ -29,7 +29,7 @@ _MOST_RATIOS = 7
 
 
 def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:
-    """Return the form of cells such as 5:06, and whether they are durations at all.
+    """Return whether cells such as 5:06 are h:mm or m:ss, and whether they are durations at all.
 
     Times of day and ratios look the same, and are no measurement to cluster on.
     """

@@ -19,7 +19,7 @@ def is_arff(head: bytes) -> bool:
 
 
 def read_arff_header(head: bytes, source: Source) -> bytes:
-    """Set the names and kinds of `source`, and return the rows in `head` as CSV."""
+    """Record an ARFF file's column names and types, and return its first rows as CSV."""
     data = _DATA.search(head)
     attributes = _ATTRIBUTE.findall(head[: data.start()].decode()) if data else []
     if data is None or not attributes:

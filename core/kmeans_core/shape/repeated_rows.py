@@ -27,7 +27,7 @@ def with_count_once_button(
             yield notice
             continue
         rows = np.array(notice.rows, np.intp)
-        if (trace_rows(passages, source.n_rows)[rows] >= 0).any():
+        if (trace_rows(passages, rows) >= 0).any():
             first = Filter(selection_condition(rows, keep=False))
             fix = Fix("Count them once", "recipe", {"steps": (first, *steps)})
             yield replace(notice, fixes=(fix,))

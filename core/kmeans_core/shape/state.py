@@ -287,8 +287,7 @@ class ShapeState:
             return found
         if not any(len(notice.rows) for notice in notices):
             return notices
-        places = trace_rows(self.passages, self.source_rows)
-        moved = (np.unique(places[np.array(notice.rows, np.intp)]) for notice in notices)
+        moved = (np.unique(trace_rows(self.passages, np.array(n.rows, np.intp))) for n in notices)
         pairs = zip(notices, moved, strict=True)
         return (replace(notice, rows=tuple(rows[rows >= 0].tolist())) for notice, rows in pairs)
 

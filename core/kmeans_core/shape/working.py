@@ -38,18 +38,19 @@ class Passage:
         return np.logical_not(self.rows) if self.rows.dtype == bool else self.rows < 0
 
 
-def trace_rows(passages: Sequence[Passage], n_rows: int) -> Ints:
-    """Return each source row's position after all the passages.
+def trace_rows(passages: Sequence[Passage], rows: int | Ints) -> Ints:
+    """Return each source row's position after all the passages. `rows` counts or lists them.
 
     A row that was removed by passage number i, counted from 0, gets -1 - i.
     """
-    places = np.arange(n_rows, dtype=np.int32)
+    places = rows.copy() if isinstance(rows, np.ndarray) else np.arange(rows, dtype=np.int32)
     for number, passage in enumerate(passages):
         onward = passage.rows
         if onward.dtype == bool:
             onward = np.where(onward, np.cumsum(onward, dtype=np.int32) - 1, -1)
         going = places >= 0
-        places[going] = np.where(onward < 0, -1 - number, onward)[places[going]]
+        reached = onward[places[going]]
+        places[going] = np.where(reached < 0, -1 - number, reached)
     return places
 
 

@@ -100,9 +100,10 @@ def test_rows_of_overlapping_files_are_counted_once_also_after_appending(months)
     def offers(result):
         return [f for n in result.table.notices if n.name == "shared-rows" for f in n.fixes]
 
-    assert offers(lined := kmeans_core.cluster([first, second], 2))
-    few, recipe = part_of(lined.table, lined.recipe, np.arange(50)), lined.recipe
-    assert run(few, recipe).table.n_rows == 50
+    lined = kmeans_core.cluster([first, second], 2)
+    assert offers(lined)
+    few = part_of(lined.table, lined.recipe, np.arange(50))  # as Auto's trials cut it
+    assert run(few, lined.recipe).table.n_rows == 50
     (fix,) = offers(kmeans_core.cluster([first, second], 2, **PER_CUSTOMER))
     once = kmeans_core.cluster([first, second], 2, **fix.changes)
     assert spend(once) == pytest.approx(lines[:180].groupby("Customer").Paid.sum().to_dict())

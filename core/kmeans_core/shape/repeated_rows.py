@@ -1,4 +1,4 @@
-"""Offers to count once the rows that two files of a stack share."""
+"""Offers to remove the duplicates of rows that occur in two of the stacked files."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,10 +16,10 @@ from kmeans_core.tables.table import Table
 def with_count_once_button(
     source: Table, steps: Sequence[Step], passages: Sequence[Passage]
 ) -> Iterator[Notice]:
-    """Yield the source's notices. That on shared rows gets a button which drops the later copies.
+    """Yield the notices from reading, adding a button to the one on rows that two files share.
 
-    It is left out once the steps remove those copies. A sample gets no button, since it shows
-    only some of them.
+    The button drops the later copies, and the notice is left out once the steps remove them. A
+    sample gets no button, since it shows only some of them.
     """
     for notice in source.notices:
         # A notice that has its button came with rows cut from a working table, as for a trial.

@@ -42,7 +42,7 @@ _OF_SAMPLE = " Values and counts are those of the sample."
 
 
 class WholeFile(Protocol):
-    """Answers from all rows of the source's file, also if the source is only a sample of it."""
+    """Computes statistics from all rows of a file, even if only a sample of it is open."""
 
     def summarise(self, plan: Plan, runner: Runner) -> FileSummary: ...
 
@@ -53,7 +53,7 @@ class WholeFile(Protocol):
 
 @runtime_checkable
 class WholeDatabaseTable(Protocol):
-    """Is a `WholeFile` that can also have a database run the last step of the plan in `before`."""
+    """Computes statistics, or runs the latest step, on all rows of a table inside its database."""
 
     def learn_in_database(self, before: "ShapeState", runner: Runner) -> list[Notice]: ...
 
@@ -105,11 +105,10 @@ class ShapeState:
     ) -> "ShapeState":
         """Fill in a step's defaults, compile it and run it. Raise `UserError` if no row is left.
 
-        If `source` is a sample, it lacks most of each group's rows. The first summary then comes
-        from `whole_file`, and in a database so does each filter.
-
-        `saved` holds what this step learned in a project that has been opened. Its last days and
-        id rules stay, so that the project keeps its values. `lookup` is the table of a join.
+        A sample lacks most of each group's rows. So if `source` is one, the first grouping runs on
+        `whole_file`, and in a database so does each filter. `saved` holds what this step learned in
+        a project that has been opened. Its end dates and its rules for matching ids stay, so that
+        the project keeps its values. `lookup` is the table of a join.
         """
 
         def frame_after(steps: Sequence[Step]) -> Frame:
@@ -176,7 +175,7 @@ class ShapeState:
     def _run_in_database(
         self, stage: Stage[Any], runner: Runner, whole_file: WholeFile
     ) -> "ShapeState":
-        """Run a step on all rows if it changes them. A new column is computed for the sample."""
+        """Run a step in the database if it filters or groups rows, and otherwise on the sample."""
         assert isinstance(whole_file, WholeDatabaseTable)
         notices = *self.notices, *whole_file.learn_in_database(self, runner)
         before = replace(self, notices=notices)
@@ -189,7 +188,7 @@ class ShapeState:
         return replace(after, notices=(*notices, *new))
 
     def run_stage(self, stage: Stage[Any], runner: Runner) -> "ShapeState":
-        """Return the table as it stands after a step that is already compiled into `plan`."""
+        """Run a step that is already compiled, and return the table as it stands afterwards."""
         rows = StageInput(self.frame, len(self.counts), self.passages, self.source_rows)
         frame, passage, notices = stage.run(rows, runner)
         return replace(
@@ -202,7 +201,7 @@ class ShapeState:
         )
 
     def working(self, source: Table, progress: Progress, shaping: Shaping | None = None) -> Working:
-        """Copy the remaining rows into a working table. A model passes its own `shaping`."""
+        """Copy the remaining rows into the finished table. A model passes its own statistics."""
         is_grouped = any(stage.grouping for stage in self.plan.stages)
         source_rows = None if is_grouped else source.source_rows
         steps = self.plan.steps
@@ -231,7 +230,7 @@ class ShapeState:
         )
 
     def _known_id_rules(self, step: Step, saved: Shaping | None) -> dict[str, IdRule]:
-        """Return the id rules that an earlier step, an earlier file or a project has chosen."""
+        """Return the rules for matching ids that an earlier step, file or project chose."""
         rules: dict[str, IdRule] = {}
         if saved:  # a format 2 project lists no id rules, and compared all ids loosely
             rules = dict.fromkeys(compared_columns(step, self.frame), "loose")
@@ -260,7 +259,7 @@ class ShapeState:
         return replace(self, periods=(*self.periods, period), notices=(*self.notices, *notices))
 
     def _from_summary(self, summary: FileSummary) -> "ShapeState":
-        """Return a copy with the whole file's summary in place of the sample's rows."""
+        """Return a copy with the steps' result on the whole file in place of the sample's rows."""
         return ShapeState(
             self.plan,
             Frame.of(summary.table.columns),
@@ -275,7 +274,7 @@ class ShapeState:
         )
 
     def _renumbered(self, notices: Sequence[Notice]) -> Iterable[Notice]:
-        """Return the file reader's notices with working rows in place of their source rows."""
+        """Return the file reader's notices with their rows numbered as after the steps."""
         if self.file_summary:
             found = [replace(notice, rows=()) for notice in notices if notice.name != "sample"]
             if n_rows := (table := self.file_summary.table).source_rows:

@@ -1,4 +1,4 @@
-"""The working table that the steps produce, and the map between its rows and the source's."""
+"""Holds the table that the steps produce, and the map between its rows and the file's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -73,7 +73,7 @@ class FileSummary:
 
 @dataclass(frozen=True, eq=False)
 class Working:
-    """The table after all steps, with the record of how it came from the source."""
+    """The table after all steps, with the record of how it came from the file's rows."""
 
     table: Table
     source_rows: int
@@ -93,23 +93,23 @@ class Working:
 
     @property
     def is_from_database(self) -> bool:
-        """Return whether a database picked or made the rows, which then have no source rows."""
+        """Return whether a database picked or made the rows, which then have no row numbers."""
         return self.of_whole_file and self.table.input.database is not None
 
     @property
     def row_of_source(self) -> Ints:
-        """Return the working row of each source row, or -1 where a step removed it."""
+        """Return each original row's position after the steps, or -1 where a step removed it."""
         return np.maximum(trace_rows(self.passages, self.source_rows), -1)
 
     def sources_of(self, rows: Sequence[int] | Ints) -> Ints:
-        """Return the source rows that went into these working rows."""
+        """Return the original rows that went into these rows of the finished table."""
         # The extra last entry takes the index -1, of source rows that have no working row.
         chosen = np.zeros(self.table.n_rows + 1, bool)
         chosen[np.asarray(rows, np.intp)] = True
         return np.flatnonzero(chosen[self.row_of_source])
 
     def reasons(self) -> tuple[Ints, tuple[str, ...]]:
-        """Return an index into the reasons for each source row (-1 if kept), and the reasons."""
+        """Return each original row's reason for removal as an index (-1 if kept), and the list."""
         codes = np.maximum(-1 - trace_rows(self.passages, self.source_rows), -1)
         return codes, tuple(passage.reason for passage in self.passages)
 

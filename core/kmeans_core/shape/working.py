@@ -39,9 +39,9 @@ class Passage:
 
 
 def trace_rows(passages: Sequence[Passage], rows: int | Ints) -> Ints:
-    """Return each source row's position after all the passages. `rows` counts or lists them.
+    """Return where the file's rows end up after all filters and groupings.
 
-    A row that was removed by passage number i, counted from 0, gets -1 - i.
+    `rows` counts or lists them. A row removed by the i-th of those steps, from 0, gets -1 - i.
     """
     places = rows.copy() if isinstance(rows, np.ndarray) else np.arange(rows, dtype=np.int32)
     for number, passage in enumerate(passages):

@@ -79,7 +79,7 @@ class Typesetter:
     ink: Color
     is_dark: bool  # whether the slides have a dark background, judged by their light text
     letter: float  # a generous mean width of a letter, as a multiple of the font size
-    scale: float  # the factor from the points used for layout to the points written to the file
+    scale: float  # enlarges font sizes and lengths from the standard slide to this template's
 
     def letters_in(self, words: Words, width: float) -> int:
         """Estimate how many of the letters of `words` fit in `width`."""

@@ -20,7 +20,7 @@ class EqualTotal:
 # totals of a column.
 SizeLimit = float | Literal["equal"] | EqualTotal
 
-# A result is accepted if no cluster misses its bound by more than this share of the bound.
+# A cluster may miss its least or greatest allowed size by this share of that size.
 TOLERANCE = 0.01
 _AIM = 0.001  # the search goes on until the clusters' sizes are this close to their bounds
 _ROUNDING = 1e-9

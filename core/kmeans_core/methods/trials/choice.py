@@ -61,7 +61,8 @@ def _score(trial: Trial, agreement: float) -> float:
     prices = _PRICE_OF_A_CLUSTER * (1 - 1 / trial.k) + _PRICE_OF_SMALLNESS * smallness
     price = float(trial.overlaps @ prices)
     penalty = _BIC_WEIGHT * trial.bic_penalty
-    # A distance fitted for likelihood gains half a unit for each parameter by luck (Akaike 1974).
+    # Correct for overfitting: each fitted parameter of the distance raises the log-likelihood by
+    # about a half, even on noise (Akaike 1974).
     if trial.adapted:
         penalty += trial.parameters_per_row / 2
     return trial.likelihood - penalty - price + _AGREEMENT_WEIGHT * agreement

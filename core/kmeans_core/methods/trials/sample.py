@@ -113,8 +113,8 @@ class Sample:
             return trial.k == k, trial.likelihood
 
         other = max(others, key=merit)
-        # Penalise a winning extra start, which may have won by luck, unless a separate test found
-        # thin parallel groups.
+        # If a restart beats the first fit, penalise it, since the best of many tries may win by
+        # luck. Waive that where a separate test has shown the data to hold thin parallel groups.
         if merit(other) > merit(first) and not views.stripes.any():
             penalty = _SEARCH_PENALTY + _PENALTY_FOR_OVERLAP * float(other.overlaps.mean())
             other = replace(other, search_penalty=penalty)

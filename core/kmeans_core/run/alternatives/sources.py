@@ -166,7 +166,7 @@ def curved_groups(bench: Bench) -> list[Candidate]:
 
 @memoize
 def _mend_misfit(bench: Bench) -> dict[str, list[Candidate]]:
-    """Return, by shape, a clustering that finds oval or curved groups which the result cuts."""
+    """Return other clusterings under the key "oval" or "curved", if such groups were split."""
     prepared, seed = bench.clusterer(bench.recipe_with()).prepared, bench.result.recipe.seed
     rows = sample_rows(len(prepared.points), VERDICT_ROWS, seed)
     # Skip rows with filled-in values, since those copied from one row would line up like a long

@@ -81,7 +81,7 @@ def _telling_in_tests(people: SourcePeople) -> Iterator[tuple[str, str]]:
 
 
 def _telling_in_joined_summary(lookup: Lookup) -> Iterator[tuple[str, str]]:
-    """Yield (column, value) for each rare value typed into the summary of a joined table."""
+    """Yield (column, value) for each rare value that a formula on a joined table quotes."""
     people = joined_people(lookup)
     yield from _telling_in_tests(people)
     words = [p.value for step in people.steps for p in step.formula_parts() if p.kind == "text"]

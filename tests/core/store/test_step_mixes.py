@@ -24,7 +24,7 @@ SEEDS = range(int(os.environ.get("KMEANS_TEST_SEEDS", "3")))
 # Each seed takes the next of these.
 METHOD_NAMES = ["kmeans", "classes", "mixture", "kmeans", "connected", "kmeans", "density"]
 ANSWERS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
-TYPES = dict.fromkeys(["invoice", "customer", "quantity", "Weight"], "int")
+TYPES = dict.fromkeys(["invoice", "customer", "quantity", "Stands_for"], "int")
 TYPES |= dict.fromkeys(["price", "weight", "cost", "Lat", "Lon", "minutes"], "double")
 TYPES |= {"sold": "date", "paid_at": "timestamp"}
 SUMMARIES = [
@@ -58,7 +58,7 @@ def draw_tables(seed, random):
     lines = lines.astype({"customer": "Int64", "price": float, "sold": str, "paid_at": str})
     ids = 5000 + random.permutation(120)[:114]
     mood = random.normal(size=len(ids))
-    people = pd.DataFrame({"customer": ids, "Weight": random.integers(1, 4, len(ids))})
+    people = pd.DataFrame({"customer": ids, "Stands_for": random.integers(1, 4, len(ids))})
     for item, sign in {"q1": 1, "q2": -1, "q3": 1, "q4": 1}.items():
         places = np.round(2 + sign * mood + random.normal(0, 0.6, len(ids))).clip(0, 4)
         people[item] = [ANSWERS[int(at)] if random.random() < 0.95 else None for at in places]
@@ -98,7 +98,8 @@ def draw_settings(seed, random, folder):
     steps += [Filter(one_of("Calls < 4", "not (Calm < 1.5)", "not (Score > 3)"))] * one_of(0, 1)
     settings = {"steps": steps, "method": method, "missing": one_of("partial", "fill")}
     if METHODS[method].takes_row_weights:
-        settings["row_weight"] = one_of(None, "Weight")
+        settings["row_weight"] = weight = one_of(None, "Stands_for")
+        steps += [Filter(f"{weight} > 0")] if weight else []  # a missing weight is refused
     if method == "kmeans":
         settings |= one_of({}, {"equal_total": "Calls"}, {"series_by": "shape"}, {"merge": "1+3"})
     if method == "mixture":
@@ -108,7 +109,7 @@ def draw_settings(seed, random, folder):
 
 def draw_columns(names, method, random):
     """Return some of the shaped table's columns. A spread, flags and a place stay whole."""
-    spread = names[names.index("Usual") + 1 : names.index("Weight")]
+    spread = names[names.index("Usual") + 1 : names.index("Stands_for")]
     flags = [name for name in names if name.endswith("(reads)")]
     if method == "classes":
         return ["q1", "q2", "q3", "Usual", *flags]

@@ -149,6 +149,8 @@ def residuals(block: Floats, centers: Floats, labels: Ints, shares: Reals | None
     `shares` may give the labels' `one_hot` matrix, to save computing it again.
     """
     k, d = centers.shape
+    if k == 1:
+        return np.subtract(block, centers.T, order="C")
     # For few centres, multiplying by a one-hot matrix is exact and faster than indexing.
     if k < min(2 * d, 32):
         shares = one_hot(labels, k) if shares is None else shares

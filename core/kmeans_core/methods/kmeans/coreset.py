@@ -34,11 +34,11 @@ def coreset(
         return order, np.ones(len(points))
     middle = approximate_median(points[stratified_sample(order, _ROWS_FOR_THE_MIDDLE)])
     squares = squared_distances(points, middle[None], np.zeros(len(points), np.int32), progress)
-    places, weights = _draw(squares[order], size, np.random.default_rng(seed), progress)
+    places, weights = draw_coreset(squares[order], size, np.random.default_rng(seed), progress)
     return order[places], weights
 
 
-def _draw(
+def draw_coreset(
     squares: Reals, size: int, rng: np.random.Generator, progress: Progress
 ) -> tuple[Ints, Floats]:
     """Return a coreset's row indices and weights, from squared distances to the middle."""

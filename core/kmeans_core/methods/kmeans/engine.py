@@ -19,7 +19,7 @@ from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.base.wording import plural
 from kmeans_core.methods.columns import Columns, array_names
 from kmeans_core.methods.kmeans import sizes
-from kmeans_core.methods.kmeans.coreset import coreset
+from kmeans_core.methods.kmeans.coreset import coreset, draw_coreset
 from kmeans_core.methods.kmeans.lloyd import (
     EXACT_UP_TO,
     MAX_ITERATIONS,
@@ -181,21 +181,28 @@ class KMeansEngine:
     @memoize
     def _coreset(self, cells: int, progress: Progress) -> SearchSample:
         size = sizes.coreset_size(cells, self._rows.points.shape[1])
-        points, order = self._rows.points, self._order(progress)
+        points, rng = self._rows.points, self._generator(1, cells)
         if len(points) <= size:
             return SearchSample.whole(self._sorted_rows(progress), np.ones(len(points)), progress)
-        rows, weights = coreset(points, size, self._generator(1, cells), order.rows, progress)
+        if not self._sort:  # then the distances that are known already will do, which saves a pass
+            rows, weights = draw_coreset(self._rows.squares(progress), size, rng, progress)
+            return SearchSample.of(self._rows, rows, weights, progress)
+        order = self._order(progress)
+        rows, weights = coreset(points, size, rng, order.rows, progress)
         drawn = LiftedPoints(order.take(points, rows), progress)
         return SearchSample.whole(drawn, weights, progress)
 
     @memoize
     def _order(self, progress: Progress) -> ContentOrder:
         if not self._sort:
-            return ContentOrder(*map(np.arange, self._rows.points.shape))
+            # Only the columns' order is asked for, so spare the time to number all rows.
+            return ContentOrder(np.arange(0), np.arange(self._rows.points.shape[1]))
         return content_order(self._rows.points, array_names(self._columns), progress)
 
     @memoize
     def _sorted_rows(self, progress: Progress) -> LiftedPoints:
+        if not self._sort:
+            return self._rows
         order = self._order(progress)
         return LiftedPoints(order.take(self._rows.points, order.rows), progress)
 

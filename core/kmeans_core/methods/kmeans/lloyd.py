@@ -66,6 +66,15 @@ class LiftedPoints:
         with np.errstate(over="ignore"):  # callers switch to float64 if a square overflows
             return lift_rows(block_of(self.points, rows), self.origin, np.float32)
 
+    def squares(self, progress: Progress) -> Reals:
+        """Return each row's squared distance from `origin`, in float32."""
+        if self._lifted is not None:
+            return self._lifted[-1]
+        ends = map_blocks(
+            lambda rows: self.lifted_block(rows)[-1].copy(), *self.points.shape, progress
+        )
+        return np.concatenate(ends)
+
     def distinct(self, enough: int, progress: Progress) -> Floats:
         """Return all distinct rows, or stop early once more than `enough` are found."""
         found: dict[bytes, Floats] = {}

@@ -70,10 +70,11 @@ class LiftedPoints:
         """Return each row's squared distance from `origin`, in float32."""
         if self._lifted is not None:
             return self._lifted[-1]
-        ends = map_blocks(
-            lambda rows: self.lifted_block(rows)[-1].copy(), *self.points.shape, progress
-        )
-        return np.concatenate(ends)
+
+        def squares_in(rows: slice) -> Reals:
+            return np.array(self.lifted_block(rows)[-1])  # a copy, so that the block is freed
+
+        return np.concatenate(map_blocks(squares_in, len(self), self.points.shape[1], progress))
 
     def distinct(self, enough: int, progress: Progress) -> Floats:
         """Return all distinct rows, or stop early once more than `enough` are found."""

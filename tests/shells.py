@@ -21,7 +21,7 @@ def words_of(line):
     if line.isascii():  # a batch file is read in the console's code page
         with tempfile.TemporaryDirectory() as folder:
             (batch := Path(folder, "run.bat")).write_text(f"@{_ECHO} {line}\n")
-            assert _echoed(f'"{batch}"') == words
+            assert _echoed(f'"{batch}"') == words, line
     return words
 
 

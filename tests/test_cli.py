@@ -15,7 +15,7 @@ from kmeans_core.present.shell_quoting import (
     command_line,
     quoted_for_windows,
     with_findable_program,
-    without_percent_signs,
+    with_named_signs,
 )
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.base.assets import resource
@@ -166,10 +166,11 @@ def test_the_systems_own_shell_gives_the_words_back():
     assert words == given
 
 
-def test_a_percent_sign_survives_a_batch_file(cli):
-    given = ["cluster", str(PENGUINS), "-k", "2", "--name", "1=Top 15% {percent}", "--json"]
-    in_batch = [word.replace("%", "") for word in (STOP_PARSING, *without_percent_signs(given))]
-    assert json.loads(cli(*in_batch).out)["clusters"][0]["name"] == "Top 15% {percent}"
+def test_signs_that_windows_shells_act_on_are_spelled_by_name(cli):
+    name = 'Top 15% {percent} {brace} $5 "a" `b` “c” „d'
+    words = with_named_signs(["cluster", str(PENGUINS), "-k", "2", "--name", f"1={name}", "--json"])
+    assert set('%$`"“”„').isdisjoint("".join(words))
+    assert json.loads(cli(*words).out)["clusters"][0]["name"] == name
 
 
 def test_a_program_that_is_not_on_the_path_is_named_in_full(monkeypatch, tmp_path):

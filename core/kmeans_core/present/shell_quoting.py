@@ -8,44 +8,44 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-# PowerShell stops interpreting a line after this word. cmd passes the word on to `kmeans-cli`,
-# which ignores it.
+# Even between quotes, a Windows batch file acts on %, and PowerShell on $, ` and quotation marks.
+# No escape works in both and at a prompt. So after this option, a command spells the signs by name.
+NAMED_SIGNS = "--named-signs"
+_NAMES = {
+    "%": "{percent}",
+    "$": "{dollar}",
+    "`": "{backtick}",
+    '"': "{quote}",
+    "“": "{left-quote}",
+    "”": "{right-quote}",
+    "„": "{low-quote}",
+}
+_ALL_NAMES = _NAMES | {"{": "{brace}"}  # so that a user's own "{percent}" stays as it is
+# PowerShell stops interpreting a line after this word. cmd passes it on, so it is ignored.
 STOP_PARSING = "--%"
-# A Windows batch file drops a lone percent sign, and no escape works both there and at a prompt. So
-# this option names a word that stands for the sign in the rest of the line.
-PERCENT_AS = "--percent-as"
 
 _SAFE_WITHOUT_QUOTES = re.compile(r"[\w./\\:=+-]+")
-_POWERSHELL_READS_INSIDE_QUOTES = re.compile('[$`"“”„]')
 
 
 def command_line(program: str, words: Sequence[str]) -> str:
     """Return a command line that is safe to paste into this system's shell."""
-    if os.name == "nt":
-        words = without_percent_signs(words)
-        if any(map(_POWERSHELL_READS_INSIDE_QUOTES.search, words)):
-            program += f" {STOP_PARSING}"
-    return f"{program} {shell_join(words)}"
+    return f"{program} {shell_join(with_named_signs(words) if os.name == 'nt' else words)}"
 
 
-def without_percent_signs(words: Sequence[str]) -> list[str]:
-    """Return the words with a stand-in for each percent sign, which `restored_words` undoes."""
-    if not any("%" in word for word in words):
+def with_named_signs(words: Sequence[str]) -> list[str]:
+    """Return the words with a name for each sign that a Windows shell would act on."""
+    if _NAMES.keys().isdisjoint("".join(words)):
         return list(words)
-    stand_in = "{percent}"
-    while any(stand_in in word for word in words):
-        stand_in = stand_in.replace("}", "_}")
-    return [PERCENT_AS, stand_in, *(word.replace("%", stand_in) for word in words)]
+    return [NAMED_SIGNS, *(word.translate(str.maketrans(_ALL_NAMES)) for word in words)]
 
 
 def restored_words(words: Sequence[str]) -> list[str]:
     """Return the words that `command_line` was given, from those that a shell passed on."""
     words = [word for word in words if word != STOP_PARSING]
-    if words[:1] == ["--"]:  # a batch file drops the % of "--%", which leaves "--"
-        del words[0]
-    if len(words) > 2 and words[0] == PERCENT_AS:
-        return [word.replace(words[1], "%") for word in words[2:]]
-    return words
+    if words[:1] != [NAMED_SIGNS]:
+        return words
+    signs = {name: sign for sign, name in _ALL_NAMES.items()}
+    return [re.sub(r"\{[a-z-]+\}", lambda m: signs.get(m[0], m[0]), word) for word in words[1:]]
 
 
 def with_findable_program(line: str) -> str:

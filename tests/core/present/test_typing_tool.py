@@ -1,6 +1,7 @@
 """Tests the typing tool by filling in its workbooks and having LibreOffice recalculate them."""
 
 import json
+import shutil
 import subprocess
 from dataclasses import replace
 
@@ -112,6 +113,8 @@ def sheets_of(path):
 
 def recalculate(folder):
     """Return for each workbook its list's (segment, name, note) rows, and its form's segment."""
+    if not shutil.which("soffice"):
+        pytest.skip("LibreOffice is not installed")
     files = sorted(path.name for path in folder.glob("*.xlsx"))
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out", *files]

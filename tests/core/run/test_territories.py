@@ -1,6 +1,5 @@
 """Territories have equal totals, and places are measured on the ground."""
 
-import shlex
 from dataclasses import replace
 
 import duckdb
@@ -21,6 +20,7 @@ from kmeans_core.store.model_file import load_model
 from kmeans_core.store.project import load_project
 from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_core.tables.read import read_table
+from tests.shells import words_of
 
 # The ranges of latitude and longitude.
 REGIONS = {
@@ -100,7 +100,7 @@ def test_territories_are_repeated_by_project_model_query_and_command(tmp_path, m
     queried = queried.sort_values(["Lat", "Lon"]).cluster.to_numpy(float, na_value=0)
     assert (pd.read_csv(out).cluster.fillna(0) == result.labels + 1).all()
     assert (queried == result.labels[frame.sort_values(["Lat", "Lon"]).index] + 1).all()
-    assert not main([*shlex.split(command_for(result))[1:], "-o", str(tmp_path / "again.csv")])
+    assert not main([*words_of(command_for(result))[1:], "-o", str(tmp_path / "again.csv")])
     assert (pd.read_csv(tmp_path / "again.csv").cluster.fillna(0) == result.labels + 1).all()
 
 

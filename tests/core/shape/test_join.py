@@ -1,7 +1,6 @@
 """Joins, against pandas' merge and through every way in which a result is used again."""
 
 import json
-import shlex
 from contextlib import ExitStack
 
 import numpy as np
@@ -24,6 +23,7 @@ from kmeans_core.tables import read
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
 from tests.databases import DATABASES
+from tests.shells import words_of
 
 PLAIN = {"log": [], "scale": "zscore", "distance": "plain"}
 SUMMARY = Summarise(
@@ -260,9 +260,7 @@ def test_the_copied_command_and_a_project_repeat_the_run(shop, tmp_path):
         shop["products"].to_excel(book, sheet_name="Products", index=False)
         shop["emails"].to_excel(book, sheet_name="People", index=False)
     result = segments(Join("book.xlsx", sheet="People"))
-    assert not main(
-        [*shlex.split(command_for(result))[1:], "--save", "saved.kmeans", "-o", "o.csv"]
-    )
+    assert not main([*words_of(command_for(result))[1:], "--save", "saved.kmeans", "-o", "o.csv"])
     for file in (*tmp_path.glob("*.csv"), tmp_path / "book.xlsx"):
         file.unlink()
     loaded = km.load("saved.kmeans")

@@ -16,6 +16,7 @@ from kmeans_core.shape.upgrade import upgraded_steps
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model
 from kmeans_core.store.project import load_project, save_project
+from tests.shells import words_of
 
 FOLDER = Path(__file__).parent / "older_formulas"
 every_file = pytest.mark.parametrize("name", ["rows", "people", "dates"])
@@ -44,7 +45,7 @@ def test_a_model_gives_the_values_and_labels_that_it_gave(name, suffix, read_row
 
 
 def test_the_old_meaning_is_spelled_out():
-    command = command_for(load_project(FOLDER / "rows.kmeans").result)
+    command = " ".join(words_of(command_for(load_project(FOLDER / "rows.kmeans").result)))
     for spelled in "-(Qty^2)", "5000%", "2024-04-01", "latest(Ends)", "legacy(if(Qty*Price-Paid":
         assert spelled in command
 

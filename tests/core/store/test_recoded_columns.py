@@ -1,7 +1,5 @@
 """Quantile scores, bands, combined values, flags and scale scores, against independent answers."""
 
-import shlex
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +19,7 @@ from kmeans_core.shape.steps import Aggregate, Compute, ScaleScore, Summarise, T
 from kmeans_core.shape.ticks import find_options
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe
+from tests.shells import words_of
 from tests.surveys import BOOKS, WORDS, scale_items, ticked_answers
 
 QUICK = {"log": [], "scale": "zscore", "distance": "plain"}
@@ -202,7 +201,7 @@ def test_ticked_answers_are_split_unasked_and_the_command_repeats_it(cli, tmp_pa
     assert {choice.name for choice in result.recipe.used} == {f"{book} (Reads)" for book in BOOKS}
     assert result.k == 2 and np.mean(result.labels[::2] != result.labels[1::2]) > 0.9
     assert any("so it became 6 flags" in notice.text for notice in result.notices)
-    words = shlex.split(command_for(result))[1:]
+    words = words_of(command_for(result))[1:]
     cli(*words, "-o", tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").cluster.tolist() == (result.labels + 1).tolist()
     old = (ticked_answers().Age > 50).to_numpy()
@@ -254,7 +253,7 @@ def test_the_command_repeats_a_score_and_a_later_file_keeps_its_key(cli, tmp_pat
     frame = scale_items(100).rename(columns={"q2": "I worry, a lot"})
     frame.to_csv(path := tmp_path / "survey.csv", index=False)
     result = kmeans_core.cluster(path, 2, scale_score={"Calm": list(frame)})
-    words = shlex.split(command_for(result))
+    words = words_of(command_for(result))
     assert "Calm=+q1, -[I worry, a lot], +q3, +q4" in words
     cli(*words[1:], "-o", tmp_path / "out.csv")
     assert np.allclose(pd.read_csv(tmp_path / "out.csv").Calm, result.table.column("Calm").numbers)
@@ -270,7 +269,7 @@ def test_the_command_repeats_a_score_of_worded_ratings(cli, tmp_path):
     numbers = scale_items(60)
     numbers.map(lambda answer: WORDS[answer - 1]).to_csv(path := tmp_path / "s.csv", index=False)
     result = kmeans_core.cluster(path, 2, scale_score={"Calm": list(numbers)})
-    cli(*shlex.split(command_for(result))[1:], "-o", tmp_path / "out.csv")
+    cli(*words_of(command_for(result))[1:], "-o", tmp_path / "out.csv")
     expected = numbers.assign(q2=6 - numbers.q2).mean(axis=1)
     assert np.allclose(pd.read_csv(tmp_path / "out.csv").Calm, expected)
 

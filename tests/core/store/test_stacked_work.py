@@ -1,7 +1,6 @@
 """Stacked files are clustered, saved, labelled and appended to as one file is."""
 
 import json
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from kmeans_core.present.command_line import command_for
 from kmeans_core.run.auto.sample_table import part_of
 from kmeans_core.run.clusterer import run
 from kmeans_core.tables.options import ReadOptions
+from tests.shells import words_of
 
 PER_CUSTOMER = {"per": "Customer", "summary": ["Spend=sum(Paid)", "Last=days_since(max(Day))"]}
 
@@ -62,7 +62,7 @@ def test_source_is_not_clustered_on_even_among_categories(tmp_path):
 
 def test_the_copied_command_repeats_the_run_and_exports_every_line(months, tmp_path):
     result = kmeans_core.cluster(months[0], 2, reading=ReadOptions(sample=100))
-    assert not main([*shlex.split(command_for(result))[1:], "-o", str(tmp_path / "out.csv")])
+    assert not main([*words_of(command_for(result))[1:], "-o", str(tmp_path / "out.csv")])
     written = pd.read_csv(tmp_path / "out.csv", dtype=str)
     assert written["Source"].value_counts().tolist() == [90, 90, 90]
     assert written["Day"][90] == "01.02.2024" and written["cluster"].notna().all()
@@ -84,7 +84,7 @@ def test_appending_needs_no_earlier_file_and_loses_no_customer(months, tmp_path,
     assert refresh(project, str(third), "--append", "--save", later)[0] == 0
     expected = pd.read_csv(whole).groupby("Customer")["Paid"].sum().to_dict()
     assert spend(kmeans_core.load(later)) == pytest.approx(expected)
-    words = shlex.split(command_for(kmeans_core.refresh(project, third, append=True)))
+    words = words_of(command_for(kmeans_core.refresh(project, third, append=True)))
     assert words[1:5] == ["refresh", project, str(third), "--append"]
     with pytest.raises(UserError, match="there already"):
         kmeans_core.refresh(later, third, append=True)

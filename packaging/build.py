@@ -27,9 +27,24 @@ def build_folder() -> None:
     ):
         if status := run(command):
             sys.exit(status)
+    if sys.platform == "linux":
+        strip_debug_symbols()
     shutil.copytree(ASSETS / "licenses", FOLDER / "licenses", dirs_exist_ok=True)
     size = sum(file.lstat().st_size for file in FOLDER.rglob("*"))
     print(f"Built {FOLDER} ({size / 1e6:.0f} MB).")
+
+
+def strip_debug_symbols() -> None:
+    """Remove the debugging symbols that some libraries come with, which take about 45 MB.
+
+    The `.libs` folders of wheels are left alone, since `strip` breaks their patched libraries.
+    """
+    for library in FOLDER.rglob("*.so*"):
+        if library.is_symlink() or library.parent.suffix == ".libs":
+            continue
+        sections = subprocess.run(["readelf", "--section-headers", library], capture_output=True)
+        if b".debug_info" in sections.stdout:
+            subprocess.run(["strip", "--strip-debug", library], check=True)
 
 
 def build_installer(checkout: Path) -> Path:

@@ -24,13 +24,14 @@ UNUSED_FILES = re.compile(
     r"|platforms/libq(eglfs|linuxfb|minimal|vkkhrdisplay|vnc)"
     r"|pyarrow/(include|includes|src|tests)/|\.(pyx|pxd|pxi|pyi)$"
     r"|arrow_(python_)?flight|arrow_(s3|gcs|azure)|pyarrow/_(s3|gcs|azure)fs"
+    r"|libavif"  # Pillow only measures PNG pictures for the slides
     r"|sklearn/datasets/(data|descr|images)/"
     # Use the system's ODBC manager, which knows the user's data sources and drivers.
     r"|^lib(odbc|ltdl)\."
     r"|opengl32sw"  # Mesa's software OpenGL; the plots draw without OpenGL
 )
 UNUSED_MODULES = [
-    "faiss", "hypothesis", "IPython", "matplotlib", "mypy", "openpyxl", "pyarrow.flight",
+    "faiss", "hypothesis", "IPython", "matplotlib", "mypy", "openpyxl", "PIL._avif", "pyarrow.flight",
     "pyarrow.substrait", "pyarrow.tests", "pyarrow._flight", "pyarrow._substrait", "pygments",
     "pyqtgraph.examples", "pyqtgraph.opengl", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick",
     "psycopg", "pytest", "readline", "setuptools", "tkinter",
@@ -49,10 +50,11 @@ analysis = Analysis(
         *copy_metadata("kmeans-studio"),
     ],
     # These modules are imported by name, or from compiled code, where PyInstaller cannot see it.
-    hiddenimports=[name for package in ("kmeans_core", "adbc_driver_manager", "chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
+    hiddenimports=[name for package in ("kmeans_core", "adbc_driver_manager", "adbc_driver_postgresql", "chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
     excludes=UNUSED_MODULES,
-    # python-pptx opens "oxml/../templates", so its own folders must be on the disk.
-    module_collection_mode={"pptx": "pyz+py"},
+    # These must be on the disk: python-pptx opens "oxml/../templates", and ADBC reads its version
+    # from a source file.
+    module_collection_mode=dict.fromkeys(("pptx", "adbc_driver_manager", "adbc_driver_postgresql"), "pyz+py"),
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED_FILES.search(Path(entry[0]).as_posix())]

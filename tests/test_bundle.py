@@ -130,6 +130,8 @@ def test_it_survives_a_damaged_spss_file(bundle, place, tmp_path):
         "--method=bayesian",
         "--method=spectral",
         "--method=ward",
+        "--method=classes",
+        "--method=density",
         "--where=a > 35",
         "--distance=decorrelated",
         "--distance=learned",
@@ -150,6 +152,9 @@ def test_it_writes_a_report_and_sql(run, tmp_path):
     run("cluster", "birds.csv", "--report", "r.pdf", "--save-model", "m.kmodel")
     assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF")
     assert "SELECT" in run("sql", "m.kmodel", "--table", "birds", "--dialect", "snowflake")
+    run("cluster", "birds.csv", "--report", "r.html", "--typing-tool", "tool.xlsx")
+    assert b"<html" in (tmp_path / "r.html").read_bytes()
+    assert (tmp_path / "tool.xlsx").read_bytes().startswith(b"PK")
     for name in ("r.pptx", "r.xlsx"):
         run("cluster", "birds.csv", "--report", name)
         assert (tmp_path / name).read_bytes().startswith(b"PK")

@@ -85,7 +85,7 @@ class KMeansEngine:
     def micro_clusters(self, cells: int, progress: Progress) -> SearchSample:
         """Return the means of about `cells` small groups of nearby rows, weighted by size."""
         summary = self._summary(cells, Precision.FLOAT32, progress)
-        means = self._order(progress).restore_columns(summary.table.points)
+        means = self._restore_columns(summary.table.points, progress)
         return SearchSample.whole(LiftedPoints(means, progress), summary.weights, progress)
 
     def _fit(self, k: int, progress: Progress, show: Show) -> Fit:
@@ -101,7 +101,7 @@ class KMeansEngine:
 
     def _best_start(self, k: int, progress: Progress, show: Show) -> Floats:
         """Return the centres from which Lloyd's iterations on all rows should start."""
-        restore = self._order(progress).restore_columns
+        restore = partial(self._restore_columns, progress=progress)
 
         def show_centers(centers: Floats, cost: float) -> None:
             show(cost, partial(NearestCenter(restore(centers)).labels, self._rows.points, progress))
@@ -169,9 +169,8 @@ class KMeansEngine:
     ) -> Generations:
         """Yield the generations of a search in the `size` main directions of a wide table."""
         subspace, narrow = self._narrowed(size, progress)
-        restore = narrow._order(progress).restore_columns
         for centers, costs in narrow._search_on_summary(k, rng, progress):
-            yield subspace.in_all_columns(restore(centers)), costs
+            yield subspace.in_all_columns(narrow._restore_columns(centers, progress)), costs
 
     @memoize
     def _narrowed(self, size: int, progress: Progress) -> tuple[Subspace, "KMeansEngine"]:
@@ -184,26 +183,29 @@ class KMeansEngine:
         points, rng = self._rows.points, self._generator(1, cells)
         if len(points) <= size:
             return SearchSample.whole(self._sorted_rows(progress), np.ones(len(points)), progress)
-        if not self._sort:  # then the distances that are known already will do, which saves a pass
+        if (order := self._order(progress)) is None:
+            # The distances that are known already will do, which saves a pass over the rows.
             rows, weights = draw_coreset(self._rows.squares(progress), size, rng, progress)
             return SearchSample.of(self._rows, rows, weights, progress)
-        order = self._order(progress)
         rows, weights = coreset(points, size, rng, order.rows, progress)
         drawn = LiftedPoints(order.take(points, rows), progress)
         return SearchSample.whole(drawn, weights, progress)
 
     @memoize
-    def _order(self, progress: Progress) -> ContentOrder:
+    def _order(self, progress: Progress) -> ContentOrder | None:
+        """Return the order in which the search takes rows and columns, or None for their own."""
         if not self._sort:
-            # Only the columns' order is asked for, so spare the time to number all rows.
-            return ContentOrder(np.arange(0), np.arange(self._rows.points.shape[1]))
+            return None
         return content_order(self._rows.points, array_names(self._columns), progress)
+
+    def _restore_columns(self, values: Floats, progress: Progress) -> Floats:
+        order = self._order(progress)
+        return values if order is None else order.restore_columns(values)
 
     @memoize
     def _sorted_rows(self, progress: Progress) -> LiftedPoints:
-        if not self._sort:
+        if (order := self._order(progress)) is None:
             return self._rows
-        order = self._order(progress)
         return LiftedPoints(order.take(self._rows.points, order.rows), progress)
 
     @memoize

@@ -9,10 +9,9 @@ from msgspec import structs
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import plural, shortened
+from kmeans_core.base.wording import plural
 from kmeans_core.insight.moves import matched_rows
 from kmeans_core.recipe.hand_moves import HandMove
-from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule, suggested_id
@@ -23,7 +22,13 @@ from kmeans_core.run.working_table import WorkingTables, names_of
 from kmeans_core.shape.join_notices import refuse_no_match
 from kmeans_core.shape.mentions import joined_columns_read
 from kmeans_core.shape.selection import selection_condition
-from kmeans_core.shape.steps import Filter, Step, joins_in
+from kmeans_core.shape.steps import Filter, Step
+from kmeans_core.store.as_fitted import (
+    joined_as_fitted,
+    needed_columns,
+    refuse_unreadable,
+    table_as_fitted,
+)
 from kmeans_core.store.joined_tables import notices_of_old_tables
 from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.needed_joins import needed_tables
@@ -34,12 +39,8 @@ from kmeans_core.tables.ids import IdRule, shared_codes
 from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
-from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.tables.values.cells import are_same
-
-# A column that is empty in the new file is refused only if it has this many rows. Fewer may all
-# lack a value by chance.
-_FEWEST_GAPS = 10
 
 
 def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Table:
@@ -56,11 +57,13 @@ def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Tabl
 def with_earlier_rows(before: Result, new: Table, progress: Progress = SILENT) -> Table:
     """Return the result's source table with `new` appended. Refuse rows that it cannot use."""
     saved, source = SavedModel.of(before, progress), before.source
-    needed = [n for n in _needed(before, saved, None) if not source.column(n).style.names_source]
+    needed = [
+        n for n in needed_columns(before, saved, None) if not source.column(n).style.names_source
+    ]
     find_columns(new, needed, "the project")
     reader = ModelReader(saved, progress)
     for column in reader.columns_among(new, needed):
-        _refuse_unreadable(column, source.column(column.name), source.name)
+        refuse_unreadable(column, source.column(column.name), source.name)
         if reader.has_converted(column.name):
             raise UserError(
                 f"{column.name} has another unit in {new.name}, so its rows cannot be appended. "
@@ -111,7 +114,7 @@ def refresh_result(
                 f"A sample of {source.name} cannot tell who is new or gone. "
                 "Leave the id out, or read the whole file."
             )
-    source, notices = _as_fitted(before, source, id_column, progress)
+    source, notices = table_as_fitted(before, source, id_column, progress)
     rule = ids or (matching_rule(before, source, id_column) if id_column else "exact")
     tables, new = WorkingTables(source), joined or {}
     needed = needed_tables(SavedModel.of(before, progress)) if before.working.lookups else []
@@ -119,7 +122,7 @@ def refresh_result(
     tables.joined = {name: table for name, table in held.items() if name not in new}
     notices += notices_of_old_tables(name for name in needed if name not in new)
     names = {
-        name: tables.add_joined(_joined_as_fitted(before, name, table, notices, progress))
+        name: tables.add_joined(joined_as_fitted(before, name, table, notices, progress))
         for name, table in new.items()
     }
     earlier = _earlier(before, tables, names, id_column, rule, project, progress)
@@ -154,107 +157,12 @@ def _read_with_likely_options(
     if given != plain and len(endings) == 1:
         try:
             table = read_table(input, given, progress)
-            find_columns(table, _needed(before, saved, None), "the project")
+            find_columns(table, needed_columns(before, saved, None), "the project")
         except UserError:
             pass  # if those read options fail, use the defaults, which report any real problem
         else:
             return table
     return read_table(input, plain, progress)
-
-
-def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[str]:
-    """Return the names of the columns that a new file must have for the model to label it."""
-    made = {name for step in saved.shaping.steps for name in step.new_columns()}
-    later = [*(column.name for column in saved.columns), *before.recipe.design_columns, id_column]
-    own = [] if saved.shaping.summarises else [n for n in later if n and n not in made]
-    return list(dict.fromkeys([*(column.name for column in saved.source_columns), *own]))
-
-
-def _as_fitted(
-    before: Result, source: Table, id_column: str | None, progress: Progress
-) -> tuple[Table, list[Notice]]:
-    """Return the new table with the fit's column names, units and spellings, and any notices."""
-    saved = SavedModel.of(before, progress)
-    needed = _needed(before, saved, id_column)
-    renamed = {new: old for old, new in find_columns(source, needed, "the project").items()}
-    # Drop columns that the steps compute: a file that was exported earlier already has them.
-    made = [name for step in saved.shaping.steps for name in step.new_columns()]
-    stale = [] if saved.shaping.summarises else made
-    columns = {
-        name: column if name == column.name else replace(column, name=name)
-        for column in source.columns
-        if (name := renamed.get(column.name, column.name)) in needed or not names_alike(name, stale)
-    }
-    reader, table = ModelReader(saved, progress), replace(source, columns=(*columns.values(),))
-    for column in reader.columns_among(table, needed):
-        fitted = before.source.column(column.name)
-        _refuse_unreadable(column, fitted, before.source.name)
-        if reader.has_converted(name := column.name):
-            columns[name] = _in_unit_of(fitted, column)
-        else:
-            columns[name] = _before_choice(column, columns[name], before.recipe.choice(name))
-    return replace(source, columns=(*columns.values(),)), [*reader.notices]
-
-
-def _joined_as_fitted(
-    before: Result, name: str, table: Table, notices: list[Notice], progress: Progress
-) -> Table:
-    """Return a new version of a joined table in the fit's units and spellings, and add notices."""
-    saved, old = SavedModel.of(before, progress), before.working_tables.joined[name]
-    columns = {column.name: column for column in table.columns}
-    for step, source in zip(joins_in(saved.shaping.steps), saved.joined, strict=True):
-        if step.table != name:
-            continue
-        copied = step.columns if step.summaries is None else ()
-        added = {new.theirs: own for new, own in zip(copied, source.added, strict=False)}
-        wanted = (*source.inputs, *(replace(own, name=theirs) for theirs, own in added.items()))
-        reader = ModelReader(replace(saved, source_columns=wanted), progress)
-        for column in reader.source_columns_of(table).columns:
-            fitted, own = old.column(column.name), added.get(column.name)
-            _refuse_unreadable(column, fitted, name)
-            if reader.has_converted(column.name):
-                columns[column.name] = _in_unit_of(fitted, column)
-            else:
-                choice = before.recipe.choice(own.name) if own else ColumnChoice(column.name)
-                columns[column.name] = _before_choice(column, table.column(column.name), choice)
-        notices += reader.notices
-    return replace(table, columns=tuple(columns.values()))
-
-
-def _refuse_unreadable(column: Column, fitted: Column, fitted_file: str) -> None:
-    """Refuse a needed number column that has no readable value in the new file.
-
-    Otherwise every row would be placed without that column, and the run would seem to succeed.
-    """
-    if column.numbers is None or column.missing < len(column.cells):
-        return
-    if len(strays := column.strays()):
-        raise UserError(
-            f"No cell of {column.name} could be read as in {fitted_file}, starting with "
-            f'"{shortened(column.texts(strays[:1])[0])}". Write it as that file did.'
-        )
-    if column.missing >= _FEWEST_GAPS and fitted.missing < len(fitted.cells) / 2:
-        raise UserError(f"{column.name} is empty in the new file, and the clusters need it.")
-
-
-def _before_choice(column: Column, as_read: Column, choice: ColumnChoice) -> Column:
-    """Return the column without the kind, order and missing marks that the user chose.
-
-    The recipe applies those later, so the user can still undo them.
-    """
-    own = as_read.style
-    marks = (m for m in column.style.missing_values if m not in choice.missing_values)
-    style = replace(column.style, missing_values=(*dict.fromkeys([*own.missing_values, *marks]),))
-    if choice.kind or choice.order:
-        style = replace(style, kind=own.kind, order=own.order)
-    return column if style == column.style else replace(column, style=style)
-
-
-def _in_unit_of(fitted: Column, column: Column) -> Column:
-    """Return a converted column with the fit's unit in its style, to match its new numbers."""
-    unit = fitted.style
-    style = replace(column.style, prefix=unit.prefix, suffix=unit.suffix, duration=unit.duration)
-    return replace(column, style=style).with_numbers(numbers_of(column))
 
 
 def _earlier(
